@@ -1,0 +1,1 @@
+//! The command line and MCP server of rootbound, for any host.

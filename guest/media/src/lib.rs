@@ -1,0 +1,1 @@
+//! Images and PDF without I/O: checking, scaling, text extraction, rendering.

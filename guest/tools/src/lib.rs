@@ -1,0 +1,1 @@
+//! The file-system tools and their dialects.

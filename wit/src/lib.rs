@@ -1,0 +1,1 @@
+//! The WIT contract of rootbound, as Rust types.
