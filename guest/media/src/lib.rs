@@ -1,1 +1,8 @@
-//! Images and PDF without I/O: checking, scaling, text extraction, rendering.
+//! Images and PDF as bytes in, bytes or text out. Knows nothing of files, tools or a dialect's wording.
+
+pub mod limits;
+mod pdf;
+mod picture;
+
+pub use pdf::{Pdf, PdfError};
+pub use picture::{ImageError, Picture, Scaled, prepare_image};
