@@ -3,6 +3,7 @@
 pub mod limits;
 mod pdf;
 mod picture;
+mod raster;
 
 pub use pdf::{Pdf, PdfError};
 pub use picture::{ImageError, Picture, Scaled, prepare_image};
