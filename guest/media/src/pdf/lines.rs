@@ -5,8 +5,11 @@ use super::glyph::Glyph;
 use super::runs::{self, Run, WIDEST_SPACE};
 use super::unicode::is_unspaced;
 
-/// In ems: the narrowest gap between words, and the drop between baselines that starts a paragraph.
+/// In ems: the narrowest gap that is not rounding error, that parts words, and that parts table cells.
+const HAIR_GAP: f32 = 0.02;
 const WORD_GAP: f32 = 0.11;
+const CELL_GAP: f32 = 1.0;
+/// In ems: the drop between baselines that starts a paragraph.
 const PARAGRAPH_DROP: f32 = 1.9;
 /// Indentation keeps code listings meaningful; past this many spaces it only costs tokens.
 const DEEPEST_INDENT: usize = 32;
@@ -39,8 +42,10 @@ pub(super) fn write(mut block: Vec<Run<'_>>, text: &mut String) {
 fn pieces<'a>(row: &[Run<'a>]) -> Vec<&'a str> {
     let mut pieces = Vec::new();
     let mut previous = None;
+    let draws_spaces =
+        row.iter().flat_map(|run| run.glyphs).skip(1).any(|glyph| glyph.follows_space);
     for run in row {
-        let tracking = tracking(run.glyphs);
+        let tracking = tracking(run.glyphs, draws_spaces);
         for glyph in run.glyphs {
             pieces.extend(previous.replace(glyph).and_then(|left| space(left, glyph, tracking)));
             pieces.push(glyph.text.as_str());
@@ -51,24 +56,32 @@ fn pieces<'a>(row: &[Run<'a>]) -> Vec<&'a str> {
 
 fn space(left: &Glyph, right: &Glyph, tracking: f32) -> Option<&'static str> {
     let gap = gap(left, right);
-    let overlaps = right.x < left.x - 0.5 * left.size;
-    let is_unspaced = is_unspaced(left.first_char()) && is_unspaced(right.first_char());
-    if gap >= WIDEST_SPACE + 0.2 {
-        Some("  ")
-    } else if is_unspaced && gap < WIDEST_SPACE && !right.follows_space {
-        None
-    } else {
-        (overlaps || gap > WORD_GAP + tracking || (right.follows_space && gap > 0.02))
-            .then_some(" ")
+    if gap >= CELL_GAP {
+        return Some("  ");
     }
+    let narrowest = if right.follows_space || is_script_boundary(left, right) {
+        HAIR_GAP
+    } else if is_unspaced(left.first_char()) && is_unspaced(right.first_char()) {
+        WIDEST_SPACE
+    } else {
+        WORD_GAP + tracking
+    };
+    // Labels and overflowing cells can lie on top of one another.
+    let overlaps = right.x < left.x - 0.5 * left.size;
+    (gap > narrowest || overlaps).then_some(" ")
+}
+
+/// Whether one is a subscript or superscript of the other, such as a footnote's mark.
+fn is_script_boundary(left: &Glyph, right: &Glyph) -> bool {
+    let larger = left.size.max(right.size);
+    left.size.min(right.size) < 0.85 * larger && (left.y - right.y).abs() > 0.1 * larger
 }
 
 /// The extra space between all letters of a spaced-out heading, in ems.
-fn tracking(glyphs: &[Glyph]) -> f32 {
+fn tracking(glyphs: &[Glyph], draws_spaces: bool) -> f32 {
     let narrowest = glyphs.windows(2).map(|pair| gap(&pair[0], &pair[1])).fold(f32::MAX, f32::min);
     // Wider even gaps are words of one letter, unless the real spaces are drawn.
-    let has_spaces = glyphs[1..].iter().any(|glyph| glyph.follows_space);
-    let limit = if has_spaces { 0.5 } else { 0.2 };
+    let limit = if draws_spaces { 0.5 } else { 0.2 };
     if glyphs.len() >= 4 && (0.0..limit).contains(&narrowest) { narrowest } else { 0.0 }
 }
 
