@@ -69,11 +69,15 @@ def measure(rootbound: Path, pdf: Path) -> Tally:
     """Both sides open the file anew for each page. Only pdftotext's time includes starting a process."""
     command = [str(rootbound), "mcp", "--root", str(pdf.parent), "--modalities", "none"]
     tally = Tally()
-    with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as server:
+    with subprocess.Popen(
+        command, stdin=subprocess.PIPE, stdout=subprocess.PIPE
+    ) as server:
         client = Client(server)
         for page in sample_pages(pdf):
             start = time.perf_counter()
-            expected_text = run("pdftotext", "-layout", "-f", str(page), "-l", str(page), str(pdf), "-")
+            expected_text = run(
+                "pdftotext", "-layout", "-f", str(page), "-l", str(page), str(pdf), "-"
+            )
             middle = time.perf_counter()
             text = client.read_page(pdf, page)
             end = time.perf_counter()
@@ -98,7 +102,9 @@ def sample_pages(pdf: Path) -> list[int]:
     if match is None:
         sys.exit(f"pdfinfo gives no page count for {pdf}")
     count = int(match[1])
-    return sorted({1 + step * count // PAGES_PER_FILE for step in range(PAGES_PER_FILE)})
+    return sorted(
+        {1 + step * count // PAGES_PER_FILE for step in range(PAGES_PER_FILE)}
+    )
 
 
 def words(text: str) -> Counter[str]:
@@ -106,7 +112,9 @@ def words(text: str) -> Counter[str]:
 
 
 def run(*command: str) -> str:
-    return subprocess.run(command, capture_output=True, check=True).stdout.decode(errors="replace")
+    return subprocess.run(command, capture_output=True, check=True).stdout.decode(
+        errors="replace"
+    )
 
 
 class Client:
@@ -117,7 +125,12 @@ class Client:
         self.requests, self.replies = server.stdin, server.stdout
         self.last_id = 0
         client = {"name": "pdf_recall", "version": "1"}
-        self.request("initialize", protocolVersion="2025-06-18", capabilities={}, clientInfo=client)
+        self.request(
+            "initialize",
+            protocolVersion="2025-06-18",
+            capabilities={},
+            clientInfo=client,
+        )
         self.send(method="notifications/initialized")
 
     def read_page(self, pdf: Path, page: int) -> str | None:
@@ -126,7 +139,9 @@ class Client:
         result = self.request("tools/call", name="read_file", arguments=arguments)
         if result.get("isError"):
             return None
-        return "\n".join(part["text"] for part in result["content"] if part["type"] == "text")
+        return "\n".join(
+            part["text"] for part in result["content"] if part["type"] == "text"
+        )
 
     def request(self, method: str, **params: object) -> dict[str, Any]:
         self.last_id += 1

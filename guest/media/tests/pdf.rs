@@ -134,13 +134,14 @@ fn a_table_is_read_by_rows_however_it_is_drawn() {
     let rows = [
         ["Name", "Size", "What the option is there for"],
         ["alpha", "12", "Sets the first of the values"],
-        ["beta", "345", "Sets the next of the values"],
+        ["beta", "", "Sets the next of the values"],
         ["gamma", "6", "Sets the last of the values"],
     ];
     let cell = |row: u32, column: u32| {
         at(50 + 150 * column, 700 - 14 * row, rows[row as usize][column as usize])
     };
-    let expected: String = rows.iter().map(|row| row.join("  ") + "\n").collect();
+    let expected: String =
+        rows.iter().map(|[name, size, purpose]| format!("{name:25}{size:25}{purpose}\n")).collect();
     assert_eq!(text(&(0..12).map(|i| cell(i / 3, i % 3)).collect::<String>()), expected);
     assert_eq!(text(&(0..12).map(|i| cell(i % 4, i / 4)).collect::<String>()), expected);
 }
@@ -239,7 +240,8 @@ fn control_characters_are_dropped() {
 fn a_page_of_forty_thousand_cells_is_read_whole() {
     let cell = |i| format!("1 0 0 1 {} {} Tm (x) Tj ", 10 + i % 200 * 2, 10 + i / 200);
     let content = format!("BT /F 1 Tf {} ET", (0..40_000).map(cell).collect::<String>());
-    assert_eq!(text(&content), (["x"; 200].join("  ") + "\n").repeat(200));
+    let cells: Vec<_> = text(&content).lines().map(|row| row.split_whitespace().count()).collect();
+    assert_eq!(cells, [200; 200]);
 }
 
 #[test]

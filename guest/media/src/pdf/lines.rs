@@ -11,8 +11,13 @@ const WORD_GAP: f32 = 0.11;
 const CELL_GAP: f32 = 1.0;
 /// In ems: the drop between baselines that starts a paragraph.
 const PARAGRAPH_DROP: f32 = 1.9;
-/// Indentation keeps code listings meaningful; past this many spaces it only costs tokens.
-const DEEPEST_INDENT: usize = 32;
+/// In ems: the width of a space in the output. It is a typewriter font's, so code keeps its indentation.
+const PITCH: f32 = 0.6;
+/// Cells are aligned up to this many columns; further padding only costs tokens.
+const PADDING: &str = match str::from_utf8(&[b' '; 80]) {
+    Ok(spaces) => spaces,
+    Err(_) => unreachable!(),
+};
 
 /// `block` must be ordered by baseline.
 pub(super) fn write(mut block: Vec<Run<'_>>, text: &mut String) {
@@ -27,11 +32,7 @@ pub(super) fn write(mut block: Vec<Run<'_>>, text: &mut String) {
             text.push('\n');
         }
         runs::sort(row, |run| run.x);
-        let mut pieces = pieces(row);
-        if !bidi::is_mostly_right_to_left(pieces.iter().copied()) {
-            let indent = ((row[0].x - margin) / (0.6 * row[0].size)).round() as usize;
-            text.extend(std::iter::repeat_n(' ', indent.min(DEEPEST_INDENT)));
-        }
+        let mut pieces = pieces(row, margin);
         bidi::to_logical_order(&mut pieces);
         text.extend(pieces);
         text.push('\n');
@@ -39,26 +40,37 @@ pub(super) fn write(mut block: Vec<Run<'_>>, text: &mut String) {
 }
 
 /// The row's glyphs and the spaces between them, from left to right.
-fn pieces<'a>(row: &[Run<'a>]) -> Vec<&'a str> {
+fn pieces<'a>(row: &[Run<'a>], margin: f32) -> Vec<&'a str> {
+    let glyphs = || row.iter().flat_map(|run| run.glyphs);
+    let draws_spaces = glyphs().skip(1).any(|glyph| glyph.follows_space);
+    let is_aligned = !bidi::is_mostly_right_to_left(glyphs().map(|glyph| glyph.text.as_str()));
     let mut pieces = Vec::new();
     let mut previous = None;
-    let draws_spaces =
-        row.iter().flat_map(|run| run.glyphs).skip(1).any(|glyph| glyph.follows_space);
+    let mut column = 0;
     for run in row {
         let tracking = tracking(run.glyphs, draws_spaces);
+        // Padding a cell out to its place shows which column it is in when its neighbours are empty.
+        let place =
+            if is_aligned { ((run.x - margin) / (PITCH * run.size)).round() as usize } else { 0 };
         for glyph in run.glyphs {
-            pieces.extend(previous.replace(glyph).and_then(|left| space(left, glyph, tracking)));
+            let padding = place.min(PADDING.len()).saturating_sub(column);
+            let spaces = match previous.replace(glyph) {
+                None => padding,
+                Some(left) if gap(left, glyph) >= CELL_GAP => padding.max(2),
+                Some(left) => is_word_break(left, glyph, tracking).into(),
+            };
+            if spaces > 0 {
+                pieces.push(&PADDING[..spaces]);
+            }
             pieces.push(glyph.text.as_str());
+            column +=
+                spaces + glyph.text.chars().map(|c| 1 + usize::from(is_unspaced(c))).sum::<usize>();
         }
     }
     pieces
 }
 
-fn space(left: &Glyph, right: &Glyph, tracking: f32) -> Option<&'static str> {
-    let gap = gap(left, right);
-    if gap >= CELL_GAP {
-        return Some("  ");
-    }
+fn is_word_break(left: &Glyph, right: &Glyph, tracking: f32) -> bool {
     let narrowest = if right.follows_space || is_script_boundary(left, right) {
         HAIR_GAP
     } else if is_unspaced(left.first_char()) && is_unspaced(right.first_char()) {
@@ -68,7 +80,7 @@ fn space(left: &Glyph, right: &Glyph, tracking: f32) -> Option<&'static str> {
     };
     // Labels and overflowing cells can lie on top of one another.
     let overlaps = right.x < left.x - 0.5 * left.size;
-    (gap > narrowest || overlaps).then_some(" ")
+    gap(left, right) > narrowest || overlaps
 }
 
 /// Whether one is a subscript or superscript of the other, such as a footnote's mark.
