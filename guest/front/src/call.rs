@@ -1,0 +1,152 @@
+//! The `call` subcommand: one tool call, with approval on the terminal.
+
+use std::io::{IsTerminal, Read, stderr, stdin, stdout};
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use clap::Args;
+use rootbound_wit::limits;
+use rootbound_wit::session::{Approval, Decision, Part, Proposal, Reply};
+use serde_json::{Map, Value, json};
+
+use crate::{Backend, Outcome, Watch, show};
+
+const QUIET_TIME: Duration = Duration::from_millis(300);
+const CLEAR_LINE: &str = "\r\u{1B}[K";
+
+#[derive(Args)]
+pub struct Call {
+    /// The tool's name; `rootbound tools` lists them
+    tool: String,
+    /// A JSON object, `-` for one on standard input, or KEY=VALUE pairs
+    #[arg(value_parser = argument)]
+    arguments: Vec<String>,
+    /// Print the diff of a change and write nothing
+    #[arg(long)]
+    dry_run: bool,
+    /// Print the structured result
+    #[arg(long)]
+    json: bool,
+}
+
+fn argument(text: &str) -> Result<String, &'static str> {
+    if is_json(text) || text.contains('=') {
+        Ok(text.to_owned())
+    } else {
+        Err("expected KEY=VALUE, a JSON object or -")
+    }
+}
+
+fn is_json(argument: &str) -> bool {
+    argument == "-" || argument.trim_start().starts_with('{')
+}
+
+impl Call {
+    pub fn run(&self, backend: &dyn Backend, approval: Approval) -> Result<(), String> {
+        let (approval, started) =
+            (if self.dry_run { Approval::Ask } else { approval }, Instant::now());
+        let shows_progress = move || started.elapsed() > QUIET_TIME && stderr().is_terminal();
+        let progress = move |files| {
+            if shows_progress() {
+                eprint!("{CLEAR_LINE}{files} files searched");
+            }
+        };
+        let watch = Watch { progress: Arc::new(progress), ..Watch::default() };
+        let mut outcome = backend.call(&self.tool, &self.arguments()?, approval, &watch);
+        if shows_progress() {
+            eprint!("{CLEAR_LINE}");
+        }
+        loop {
+            outcome = match outcome {
+                Outcome::Done(reply) => return self.report(&reply),
+                Outcome::Proposed { proposal, .. } if self.dry_run => {
+                    return self.preview(&proposal);
+                }
+                Outcome::Proposed { call, proposal }
+                    if stdin().is_terminal() && stderr().is_terminal() =>
+                {
+                    backend.decide(call, ask(&proposal), &watch)
+                }
+                Outcome::Proposed { proposal, .. } => {
+                    self.preview(&proposal)?;
+                    return Err("Nothing was written: there is no terminal on which to ask. To write this change, add --approve auto.".to_owned());
+                }
+            };
+        }
+    }
+
+    fn arguments(&self) -> Result<String, String> {
+        match self.arguments.as_slice() {
+            [dash] if dash == "-" => {
+                let mut json = String::new();
+                let read = stdin().take(limits::REQUEST.maximum + 1).read_to_string(&mut json);
+                read.map(|_| json).map_err(|error| {
+                    format!("Cannot read the arguments from standard input: {error}")
+                })
+            }
+            [json] if is_json(json) => Ok(json.clone()),
+            pairs => {
+                let mut members = Map::new();
+                for pair in pairs {
+                    let (key, value) = pair
+                        .split_once('=')
+                        .filter(|_| !is_json(pair))
+                        .ok_or("Give one JSON object or KEY=VALUE pairs, not both.")?;
+                    // A key that is repeated makes a list.
+                    match members.entry(key).or_insert(Value::Null) {
+                        first @ Value::Null => *first = value.into(),
+                        Value::Array(list) => list.push(value.into()),
+                        second => *second = json!([second.take(), value]),
+                    }
+                }
+                Ok(Value::Object(members).to_string())
+            }
+        }
+    }
+
+    fn preview(&self, change: &Proposal) -> Result<(), String> {
+        if self.json {
+            return show::print(&json!({"written": false, "path": change.path, "creates": change.creates, "diff": change.diff}).to_string());
+        }
+        // Through a pipe the diff stays exact, for `patch`.
+        show::print(&if stdout().is_terminal() {
+            show::proposal(change, show::wants_colour(&stdout()))
+        } else {
+            change.diff.clone()
+        })
+    }
+
+    fn report(&self, reply: &Reply) -> Result<(), String> {
+        if self.json {
+            let part = |part: &Part| match part {
+                Part::Text(text) => json!({"text": text}),
+                Part::InlineData(media) => {
+                    json!({"inlineData": {"mimeType": media.mime_type, "data": media.data}})
+                }
+            };
+            let parts: Value = reply.parts.iter().map(part).collect();
+            show::print(&json!({"isError": reply.is_error, "parts": parts, "display": reply.display, "disclosures": reply.disclosures}).to_string())?;
+        } else if !reply.is_error {
+            let part = |part: &Part| match part {
+                Part::Text(text) if stdout().is_terminal() => show::visible(text).into_owned(),
+                Part::Text(text) => text.clone(),
+                Part::InlineData(media) => format!(
+                    "[{}, about {} bytes; --json gives the data]",
+                    media.mime_type,
+                    media.data.len() / 4 * 3
+                ),
+            };
+            show::print(&reply.parts.iter().map(part).collect::<Vec<_>>().join("\n"))?;
+        }
+        reply.disclosures.iter().for_each(|disclosure| eprintln!("{}", show::visible(disclosure)));
+        if reply.is_error { Err(reply.text()) } else { Ok(()) }
+    }
+}
+
+fn ask(proposal: &Proposal) -> Decision {
+    eprint!("{}Write this change? [y/N] ", show::proposal(proposal, show::wants_colour(&stderr())));
+    let mut answer = String::new();
+    let is_yes = stdin().read_line(&mut answer).is_ok()
+        && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");
+    if is_yes { Decision::Accept } else { Decision::Decline }
+}

@@ -1,0 +1,80 @@
+//! Text for a person, in which nothing from a file can act on the terminal or disguise a diff.
+
+use std::borrow::Cow;
+use std::fmt::Write as _;
+use std::io::{ErrorKind, IsTerminal, Write};
+
+use anstyle::{AnsiColor, Style};
+use rootbound_wit::session::Proposal;
+
+/// Control characters, and those that reorder or hide text.
+fn is_deceptive(c: char) -> bool {
+    (c.is_control() && c != '\n' && c != '\t')
+        || matches!(c, '\u{61C}' | '\u{200B}' | '\u{200E}' | '\u{200F}' | '\u{2028}'..='\u{202E}' | '\u{2060}'..='\u{2069}' | '\u{FEFF}' | '\u{E0000}'..='\u{E007F}')
+}
+
+/// The text with deceptive characters written out as escapes.
+pub fn visible(text: &str) -> Cow<'_, str> {
+    if !text.contains(is_deceptive) {
+        return text.into();
+    }
+    let mut shown = String::new();
+    text.chars().for_each(|c| {
+        if is_deceptive(c) { shown.extend(c.escape_default()) } else { shown.push(c) }
+    });
+    shown.into()
+}
+
+/// What the user is asked to approve: the file, the purpose and the diff.
+pub fn proposal(proposal: &Proposal, coloured: bool) -> String {
+    let one_line = |text: &str| text.replace('\n', " ");
+    let mut text = format!(
+        "{} {}\n",
+        if proposal.creates { "Create" } else { "Change" },
+        one_line(&proposal.path)
+    );
+    if let Some(instruction) = &proposal.instruction {
+        _ = writeln!(text, "Purpose: {}", one_line(instruction));
+    }
+    if let Some(model) = &proposal.corrected_by {
+        _ = writeln!(text, "The edit was corrected by {}.", one_line(model));
+    }
+    visible(&text).into_owned() + &diff(&proposal.diff, coloured)
+}
+
+pub fn diff(diff: &str, coloured: bool) -> String {
+    let diff = visible(diff);
+    if !coloured {
+        return diff.into_owned();
+    }
+    let paint = |(index, line): (usize, &str)| {
+        let style = match line.as_bytes().first() {
+            _ if index < 2 => Style::new().bold(),
+            Some(b'+') => AnsiColor::Green.on_default(),
+            Some(b'-') => AnsiColor::Red.on_default(),
+            Some(b'@') => AnsiColor::Cyan.on_default(),
+            _ => return format!("{line}\n"),
+        };
+        // Trailing white space has no colour to show unless it is reversed.
+        let (content, trailing) = line.split_at(line.trim_end().len());
+        let reversed = if trailing.is_empty() { Style::new() } else { style.invert() };
+        format!("{style}{content}{style:#}{reversed}{trailing}{reversed:#}\n")
+    };
+    diff.split_terminator('\n').enumerate().map(paint).collect()
+}
+
+pub fn wants_colour(stream: &impl IsTerminal) -> bool {
+    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+}
+
+/// Writes to standard output, and ends the last line. A reader that has left, such as `head`, is no error.
+pub fn print(text: &str) -> Result<(), String> {
+    let mut out = std::io::stdout().lock();
+    let ending = if text.ends_with('\n') || text.is_empty() { "" } else { "\n" };
+    match write!(out, "{text}{ending}").and_then(|()| out.flush()) {
+        Err(error) if error.kind() != ErrorKind::BrokenPipe => {
+            Err(format!("Cannot write the result: {error}"))
+        }
+        _ => Ok(()),
+    }
+}

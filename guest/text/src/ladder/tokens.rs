@@ -1,0 +1,99 @@
+//! The rung that forgives white space between whole tokens.
+
+use std::ops::Range;
+
+use super::{fit_lines, indent, pick, plain, separators_before, starts};
+use crate::{Splice, lines};
+
+/// Never part of UTF-8.
+const SEPARATOR: u8 = 0xFF;
+const DOUBLED_OPERATORS: [&str; 9] = ["->", "=>", "++", "--", "&&", "||", "::", "**", "//"];
+/// A quote that does not close within this many characters is punctuation, which keeps tokenising linear.
+const LONGEST_STRING: usize = 400;
+
+pub(super) fn find(text: &str, old: &str) -> Vec<Range<usize>> {
+    let haystack = joined(text);
+    let firsts = separators_before(&haystack, SEPARATOR, &starts(&haystack, &joined(old)));
+    let count = tokens(old).count();
+    let span = |first: Range<usize>| {
+        let len = tokens(&text[first.start..]).nth(count - 1).map_or(0, |last| last.end);
+        first.start..first.start + len
+    };
+    pick(tokens(text), firsts).into_iter().map(span).collect()
+}
+
+pub(super) fn fit(text: &str, found: Range<usize>, old: &str, new: &str) -> Splice<'static> {
+    let whole = lines::widen(text, found.clone(), 0);
+    let (before, after) = (&text[whole.start..found.start], &text[found.end..whole.end]);
+    let lead = &old[..old.len() - old.trim_start().len()];
+    let (blank_lines, old_indent) =
+        lead.split_at(lead.rfind('\n').map_or(0, |newline| newline + 1));
+    let new = new.strip_prefix(blank_lines).unwrap_or(new);
+    let anchor = (&old[blank_lines.len()..], &text[whole.clone()]);
+    let refit = |new: &str| {
+        indent::refit([anchor].into_iter(), new, &text[lines::widen(text, whole.clone(), 30)])
+    };
+    let tail = &old[old.trim_end().len()..];
+    if before.trim().is_empty() && after.trim().is_empty() && matches!(tail, "" | "\n") {
+        let end = whole.end - usize::from(after.ends_with('\n'));
+        return fit_lines(text, whole.start..end, old, &refit(new));
+    }
+    // The file keeps its own white space around the match, so the new text sheds the model's.
+    let new = new.strip_suffix(tail).unwrap_or(new);
+    let refitted = refit(new);
+    let later_lines = refitted.find('\n').map_or("", |newline| &refitted[newline..]);
+    let first_line = new.split('\n').next().unwrap_or_default();
+    Splice {
+        range: found,
+        text: [first_line.strip_prefix(old_indent).unwrap_or(first_line), later_lines]
+            .concat()
+            .into(),
+    }
+}
+
+fn joined(text: &str) -> Vec<u8> {
+    let mut joined = vec![SEPARATOR];
+    for token in tokens(text) {
+        joined.extend_from_slice(plain(&text[token]).as_bytes());
+        joined.push(SEPARATOR);
+    }
+    joined
+}
+
+fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
+    let mut end = 0;
+    std::iter::from_fn(move || {
+        let rest = text[end..].trim_start();
+        let start = text.len() - rest.len();
+        end = start + token_len(rest)?;
+        Some(start..end)
+    })
+}
+
+/// A token is a word, a number, a string, an operator or any other character.
+fn token_len(rest: &str) -> Option<usize> {
+    let first = rest.chars().next()?;
+    let is_word = |c: char| c.is_alphanumeric() || c == '_' || (c == '.' && first.is_ascii_digit());
+    let single = first.len_utf8();
+    Some(match super::plain_form(first) {
+        c if is_word(c) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
+        quote @ ('"' | '\'' | '`') => string_len(rest, quote).unwrap_or(single),
+        _ if DOUBLED_OPERATORS.iter().any(|operator| rest.starts_with(operator)) => 2,
+        '=' | '!' | '<' | '>' | '+' | '-' | '*' | '/' | '%' | '&' | '|' | '^' => {
+            rest.len() - rest[single..].trim_start_matches('=').len()
+        }
+        _ => single,
+    })
+}
+
+fn string_len(rest: &str, quote: char) -> Option<usize> {
+    let mut escaped = false;
+    let mut inside =
+        rest.char_indices().skip(1).take(LONGEST_STRING).take_while(|(_, c)| *c != '\n');
+    let (at, closing) = inside.find(|(_, c)| {
+        let closes = !escaped && super::plain_form(*c) == quote;
+        escaped = !escaped && *c == '\\';
+        closes
+    })?;
+    Some(at + closing.len_utf8())
+}

@@ -1,0 +1,173 @@
+//! The passage of a file that is most like a text which the file does not hold. It is shown, never written.
+
+use std::ops::Range;
+
+use crate::{diff, lines};
+
+const BUCKETS: usize = 1 << 16;
+const SHOWN_LINE_CHARACTERS: usize = 400;
+
+#[derive(Debug, PartialEq, Eq)]
+pub struct Passage {
+    pub first_line: u64,
+    pub text: String,
+    /// The first difference, in words.
+    pub difference: String,
+}
+
+/// Takes time linear in the two texts. `None` if nothing comes close.
+pub fn find(text: &str, wanted: &str) -> Option<Passage> {
+    let wanted = wanted.trim_matches('\n');
+    let mut profile = Profile::of(wanted);
+    let focus = profile.best_window(text)?;
+    let focus = text.floor_char_boundary(focus.start)..text.ceil_char_boundary(focus.end);
+    let count = lines::count(wanted) as usize;
+    // The window is right to within a line or two, since it knows nothing of line breaks.
+    let earliest = lines::widen(text, focus.start..focus.start, 2).start;
+    let candidates = (0..5).map(|shift| {
+        let start = earliest + lines::start_of(&text[earliest..], shift);
+        start..start + lines::start_of(&text[start..], count)
+    });
+    let range = candidates.rev().max_by_key(|range| profile.shared(&text[range.clone()]))?;
+    let passage = text[range.clone()].trim_end_matches('\n');
+    let first_line = 1 + lines::count_newlines(&text[..range.start]);
+    let mut line_start = range.start;
+    let shown = passage.split('\n').map(|line| {
+        let in_line = |offset: usize| offset.saturating_sub(line_start).min(line.len());
+        let focus = in_line(focus.start)..in_line(focus.end);
+        line_start += line.len() + 1;
+        lines::clip(line, SHOWN_LINE_CHARACTERS.max(2 * wanted.len()), || focus)
+    });
+    let text = shown.collect::<Vec<_>>().join("\n");
+    Some(Passage { first_line, difference: describe(&text, wanted, first_line), text })
+}
+
+/// How often each trigram occurs in the wanted text, blind to case and white space.
+struct Profile {
+    spare: Vec<i32>,
+    total: usize,
+}
+
+fn trigrams(text: &str) -> impl Iterator<Item = (usize, usize)> {
+    let mut gram = 0u32;
+    let visible = text.bytes().enumerate().filter(|(_, byte)| !byte.is_ascii_whitespace());
+    let buckets = visible.map(move |(at, byte)| {
+        gram = (gram << 8 | u32::from(byte.to_ascii_lowercase())) & 0xFF_FFFF;
+        (at, (gram.wrapping_mul(0x9E37_79B1) >> 16) as usize)
+    });
+    buckets.skip(2)
+}
+
+impl Profile {
+    fn of(wanted: &str) -> Self {
+        let mut spare = vec![0; BUCKETS];
+        let total = trigrams(wanted).map(|(_, bucket)| spare[bucket] += 1).count();
+        Self { spare, total }
+    }
+
+    /// The stretch of the same length that shares the most trigrams, if that is at least two in five.
+    fn best_window(&self, text: &str) -> Option<Range<usize>> {
+        let mut spare = self.spare.clone();
+        let mut leaving = trigrams(text);
+        let (mut shared, mut start) = (0, 0);
+        let mut best = (0, 0..0);
+        for (seen, (end, bucket)) in trigrams(text).enumerate() {
+            shared += usize::from(spare[bucket] > 0);
+            spare[bucket] -= 1;
+            if seen >= self.total
+                && let Some((at, bucket)) = leaving.next()
+            {
+                spare[bucket] += 1;
+                shared -= usize::from(spare[bucket] > 0);
+                start = at;
+            }
+            if shared > best.0 {
+                best = (shared, start..end + 1);
+            }
+        }
+        (best.0 > 0 && best.0 * 5 >= self.total * 2).then_some(best.1)
+    }
+
+    fn shared(&mut self, passage: &str) -> usize {
+        let take = |(_, bucket): &(usize, usize)| {
+            self.spare[*bucket] -= 1;
+            self.spare[*bucket] >= 0
+        };
+        let shared = trigrams(passage).filter(take).count();
+        trigrams(passage).for_each(|(_, bucket)| self.spare[bucket] += 1);
+        shared
+    }
+}
+
+fn describe(passage: &str, wanted: &str, first_line: u64) -> String {
+    let last = lines::count(wanted).saturating_sub(1) as usize;
+    let pairs =
+        || passage.split('\n').chain(std::iter::repeat("")).zip(wanted.split('\n')).enumerate();
+    // The first and last lines of the wanted text may be parts of lines.
+    let differs = |index: usize, actual: &str, given: &str| {
+        actual != given
+            && !(index == 0 && actual.ends_with(given))
+            && !(index == last && actual.starts_with(given))
+    };
+    let in_words =
+        pairs().find(|(index, (actual, given))| differs(*index, actual.trim(), given.trim()));
+    let Some((index, (actual, given))) =
+        in_words.or_else(|| pairs().find(|(i, (a, g))| differs(*i, a, g)))
+    else {
+        return "the blank lines around it differ".to_owned();
+    };
+    let (actual, given) =
+        if in_words.is_some() { (actual.trim(), given.trim()) } else { (actual, given) };
+    let (in_actual, in_given) = diff::trim(actual, 0..actual.len(), given, 0..given.len());
+    let (has, sent) = (whole_words(actual, in_actual), whole_words(given, in_given));
+    let kind = if has.split_whitespace().collect::<String>()
+        == sent.split_whitespace().collect::<String>()
+    {
+        " (tabs or spaces differ)"
+    } else if has.to_lowercase() == sent.to_lowercase() {
+        " (letter case differs)"
+    } else {
+        ""
+    };
+    let quoted = |text: &str| format!("{:?}", lines::clip(text, 80, || 0..0));
+    format!(
+        "line {} has {} where you sent {}{kind}",
+        first_line + index as u64,
+        quoted(has),
+        quoted(sent)
+    )
+}
+
+fn whole_words(line: &str, range: Range<usize>) -> &str {
+    let is_word = |c: char| !c.is_whitespace();
+    let start = line[..range.start].trim_end_matches(is_word).len();
+    &line[start..line.len() - line[range.end..].trim_start_matches(is_word).len()]
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn the_passage_has_the_right_lines_and_names_the_token() {
+        let text = "a();\n\nif (role !== 'admin') {\n  deny();\n}\nb();\n";
+        let passage = find(text, "if (role === 'admin') {\n  deny();\n}\n").unwrap();
+        assert_eq!(
+            (passage.first_line, passage.text.as_str()),
+            (3, "if (role !== 'admin') {\n  deny();\n}")
+        );
+        assert_eq!(passage.difference, r#"line 3 has "!==" where you sent "===""#);
+    }
+
+    #[test]
+    fn a_passage_deep_in_a_minified_line_is_shown_briefly() {
+        let text = "var a=1;".repeat(10_000) + "openHatch(4711,true);" + &"var b=2;".repeat(10_000);
+        let passage = find(&text, "openHatch(4712,true)").unwrap();
+        assert!(passage.text.contains("openHatch(4711,true)") && passage.text.len() < 500);
+    }
+
+    #[test]
+    fn unrelated_text_has_no_passage() {
+        assert_eq!(find("north\nsouth\n", "a quite different thing"), None);
+    }
+}

@@ -1,0 +1,10 @@
+//! Finding lines by regular expression, and ruling out text that cannot hold one.
+
+mod filters;
+mod literals;
+mod pattern;
+mod syntax;
+
+pub use filters::{Candidates, Filter, Filters};
+pub use literals::Requirement;
+pub use pattern::{LinePattern, PatternError, PatternOptions};

@@ -1,0 +1,250 @@
+//! A pattern that finds the matching lines in a run of lines.
+
+use std::cell::{OnceCell, RefCell};
+use std::ops::{ControlFlow, Range};
+
+use memchr::memmem;
+use regex_automata::Input;
+use regex_automata::meta::Regex;
+use regex_syntax::hir::Hir;
+
+use super::literals::{FOLDING_TO_ASCII, Requirement};
+use super::syntax;
+use crate::lines;
+
+/// Each literal costs a pass over the text; past this many, one pass of the automaton is cheaper.
+const MAX_LITERALS: usize = 8;
+/// From this length on, passing over short lines beats one run of the automaton over all of them.
+const LONG_MATCH: usize = 24;
+
+#[derive(Clone, Copy, Debug)]
+pub struct PatternOptions {
+    pub case_sensitive: bool,
+    pub fixed_string: bool,
+    /// How far look-around and back-references may backtrack on one line.
+    pub max_steps: usize,
+}
+
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PatternError {
+    Invalid(String),
+    /// It can only match a line break.
+    SpansLines,
+    TooLarge,
+    TooManySteps,
+}
+
+pub struct LinePattern {
+    hir: Hir,
+    requirement: Requirement,
+    /// Every match holds one of these.
+    literals: Option<Vec<memmem::Finder<'static>>>,
+    ascii: Regex,
+    /// Compiled only if a line needs it: one `\w` takes longer than most indexed searches.
+    unicode: OnceCell<Result<Regex, PatternError>>,
+    backtracking: Option<fancy_regex::Regex>,
+    lowered: RefCell<Vec<u8>>,
+}
+
+impl LinePattern {
+    pub fn new(pattern: &str, options: PatternOptions) -> Result<Self, PatternError> {
+        let pattern =
+            if options.fixed_string { regex_syntax::escape(pattern) } else { pattern.to_owned() };
+        let syntax::Parsed { hir, needs_backtracking } =
+            syntax::parse(&pattern, options.case_sensitive)?;
+        let backtracking = needs_backtracking.then(|| {
+            let mut builder = fancy_regex::RegexBuilder::new(&pattern);
+            builder
+                .case_insensitive(!options.case_sensitive)
+                .backtrack_limit(options.max_steps)
+                .seek(true);
+            builder.build().map_err(|error| PatternError::Invalid(error.to_string()))
+        });
+        let requirement = Requirement::of(&hir);
+        let finder = |literal: &str| memmem::Finder::new(literal).into_owned();
+        let literals = requirement
+            .best_literals(MAX_LITERALS)
+            .map(|best| best.into_iter().map(finder).collect());
+        Ok(Self {
+            ascii: compile(&syntax::for_ascii(&hir), literals.is_none())?,
+            unicode: OnceCell::new(),
+            backtracking: backtracking.transpose()?,
+            lowered: RefCell::default(),
+            hir,
+            requirement,
+            literals,
+        })
+    }
+
+    pub fn requirement(&self) -> &Requirement {
+        &self.requirement
+    }
+
+    /// Calls `found` with the start and the text of each matching line of `text`, in order.
+    pub fn for_each_line(
+        &self,
+        text: &str,
+        is_ascii: bool,
+        mut found: impl FnMut(usize, &str) -> Result<ControlFlow<()>, PatternError>,
+    ) -> Result<(), PatternError> {
+        let shortest = self.hir.properties().minimum_len().unwrap_or(usize::MAX);
+        let mut lowered = self.lowered.borrow_mut();
+        let mut finder = match &self.literals {
+            Some(literals) if is_ascii || !has_letter_folding_to_ascii(text) => {
+                lower(text.as_bytes(), &mut lowered);
+                CandidateFinder::Literals(
+                    &lowered,
+                    literals.iter().map(|literal| (literal, literal.find(&lowered))).collect(),
+                )
+            }
+            _ if is_ascii && shortest < LONG_MATCH => CandidateFinder::Automaton(&self.ascii, text),
+            _ => CandidateFinder::EveryLine,
+        };
+        let mut from = 0;
+        while from < text.len()
+            && let Some(offset) = finder.next(from)
+        {
+            let range = lines::around(&text[from..], offset - from);
+            let (start, line) =
+                (from + range.start, lines::without_ending(&text[from..][range.clone()]));
+            let is_match =
+                !range.is_empty() && line.len() >= shortest && self.matches(line, is_ascii)?;
+            if is_match && found(start, line)?.is_break() {
+                break;
+            }
+            from += range.end;
+        }
+        Ok(())
+    }
+
+    /// Whether a line, given without its ending, matches.
+    pub fn is_match(&self, line: &str) -> Result<bool, PatternError> {
+        self.matches(line, false)
+    }
+
+    fn matches(&self, line: &str, is_ascii: bool) -> Result<bool, PatternError> {
+        match &self.backtracking {
+            _ if !self.automaton_for(line, is_ascii)?.is_match(line) => Ok(false),
+            Some(exact) => exact.is_match(line).map_err(|_| PatternError::TooManySteps),
+            None => Ok(true),
+        }
+    }
+
+    /// Where in a line the first match is.
+    pub fn find(&self, line: &str) -> Option<Range<usize>> {
+        match &self.backtracking {
+            Some(exact) => Some(exact.find(line).ok()??.range()),
+            None => Some(self.automaton_for(line, false).ok()?.find(line)?.range()),
+        }
+    }
+
+    fn automaton_for(&self, line: &str, is_ascii: bool) -> Result<&Regex, PatternError> {
+        if is_ascii || line.is_ascii() {
+            return Ok(&self.ascii);
+        }
+        self.unicode
+            .get_or_init(|| compile(&self.hir, self.literals.is_none()))
+            .as_ref()
+            .map_err(Clone::clone)
+    }
+}
+
+fn compile(hir: &Hir, with_prefilter: bool) -> Result<Regex, PatternError> {
+    let config = Regex::config()
+        .auto_prefilter(with_prefilter)
+        .onepass(false)
+        .hybrid_cache_capacity(16 << 20);
+    Regex::builder()
+        .configure(config.nfa_size_limit(Some(64 << 20)))
+        .build_from_hir(hir)
+        .map_err(|_| PatternError::TooLarge)
+}
+
+fn has_letter_folding_to_ascii(text: &str) -> bool {
+    FOLDING_TO_ASCII.iter().any(|(letter, _)| {
+        memmem::find(text.as_bytes(), letter.encode_utf8(&mut [0; 4]).as_bytes()).is_some()
+    })
+}
+
+/// WebAssembly has no fast search that ignores case, but it lowers text at the speed of a copy.
+pub(super) fn lower(text: &[u8], lowered: &mut Vec<u8>) {
+    lowered.resize(text.len(), 0);
+    let ((blocks, rest), (lowered_blocks, lowered_rest)) =
+        (text.as_chunks::<128>(), lowered.as_chunks_mut::<128>());
+    for (block, lowered) in blocks.iter().zip(lowered_blocks) {
+        *lowered = block.map(|byte| byte.to_ascii_lowercase());
+    }
+    lowered_rest.copy_from_slice(rest);
+    lowered_rest.make_ascii_lowercase();
+}
+
+/// Finds an offset in the next line that may match.
+enum CandidateFinder<'a> {
+    /// The lowered text, and each literal with where it next occurs.
+    Literals(&'a [u8], Vec<(&'a memmem::Finder<'static>, Option<usize>)>),
+    Automaton(&'a Regex, &'a str),
+    EveryLine,
+}
+
+impl CandidateFinder<'_> {
+    fn next(&mut self, from: usize) -> Option<usize> {
+        match self {
+            Self::Literals(lowered, literals) => {
+                for (literal, next) in
+                    literals.iter_mut().filter(|(_, next)| next.is_some_and(|at| at < from))
+                {
+                    *next = literal.find(&lowered[from..]).map(|at| from + at);
+                }
+                literals.iter().filter_map(|(_, next)| *next).min()
+            }
+            Self::Automaton(regex, text) => {
+                Some(regex.search_half(&Input::new(text).range(from..).earliest(true))?.offset())
+            }
+            Self::EveryLine => Some(from),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+    use crate::charset;
+
+    fn matching(pattern: &str, text: &str) -> Result<Vec<String>, PatternError> {
+        let options =
+            PatternOptions { case_sensitive: false, fixed_string: false, max_steps: 10_000 };
+        let mut lines = Vec::new();
+        LinePattern::new(pattern, options)?.for_each_line(
+            text,
+            charset::is_ascii(text.as_bytes()),
+            |_, line| {
+                lines.push(line.to_owned());
+                Ok(ControlFlow::Continue(()))
+            },
+        )?;
+        Ok(lines)
+    }
+
+    #[test]
+    fn lines_match_alike_whatever_their_ending() {
+        for text in ["a\n\nb \n", "a\r\n\r\nb \r\n"] {
+            assert_eq!(matching("^$", text).unwrap(), [""]);
+            assert_eq!(matching(r"\s$", text).unwrap(), ["b "]);
+            assert_eq!(matching(r"a[^x]", text).unwrap(), [""; 0]);
+        }
+    }
+
+    #[test]
+    fn letters_that_fold_to_ascii_match() {
+        assert_eq!(matching("kiss", "no\n\u{212A}iſs\n").unwrap(), ["\u{212A}iſs"]);
+    }
+
+    #[test]
+    fn patterns_that_cannot_work_say_so() {
+        assert_eq!(matching(r"a\nb", "a\nb"), Err(PatternError::SpansLines));
+        assert_eq!(
+            matching(r"^(a|aa)+\1(?=b)", &("a".repeat(60) + "cb")),
+            Err(PatternError::TooManySteps)
+        );
+    }
+}

@@ -1,0 +1,243 @@
+//! A file's text together with its bytes, so that a change to the one touches no other part of the other.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use crate::charset::{self, Bom, Charset};
+use crate::diff;
+
+/// A decoded file. Tools see it without its byte-order mark and with CRLF as LF.
+#[derive(Clone, Debug)]
+pub struct Text {
+    view: String,
+    /// `None` if the view is the file, byte for byte.
+    stored: Option<Stored>,
+}
+
+#[derive(Clone, Debug)]
+struct Stored {
+    bytes: Vec<u8>,
+    charset: Charset,
+    bom_len: usize,
+}
+
+/// Text that takes the place of a range of the view.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Splice<'a> {
+    pub range: Range<usize>,
+    pub text: Cow<'a, str>,
+}
+
+/// A character that the file's encoding cannot hold there.
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub struct Unencodable {
+    pub character: char,
+    pub charset: &'static str,
+}
+
+/// `text` with CRLF as LF.
+pub fn with_lf(text: &str) -> Cow<'_, str> {
+    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
+        text.replace("\r\n", "\n").into()
+    } else {
+        text.into()
+    }
+}
+
+impl Text {
+    /// `system` is the legacy encoding of the user's locale, if it has one.
+    pub fn decode(bytes: Vec<u8>, system: Option<Charset>) -> Self {
+        let bom = Bom::of(&bytes);
+        let body = &bytes[bom.len..];
+        let charset = bom
+            .charset
+            .unwrap_or_else(|| Charset::detect(&body[charset::sample_start(body)..], system));
+        Self::from_stored(Stored { bytes, charset, bom_len: bom.len })
+    }
+
+    fn from_stored(mut stored: Stored) -> Self {
+        if stored.charset == Charset::UTF_8
+            && stored.bom_len == 0
+            && memchr::memchr(b'\r', &stored.bytes).is_none()
+        {
+            match String::from_utf8(stored.bytes) {
+                Ok(view) => return Self { view, stored: None },
+                Err(invalid) => stored.bytes = invalid.into_bytes(),
+            }
+        }
+        let view = with_lf(&stored.charset.decode(&stored.bytes[stored.bom_len..])).into_owned();
+        Self { view, stored: Some(stored) }
+    }
+
+    pub fn as_str(&self) -> &str {
+        &self.view
+    }
+
+    pub fn bytes(&self) -> &[u8] {
+        self.stored.as_ref().map_or(self.view.as_bytes(), |stored| &stored.bytes)
+    }
+
+    /// The file with all of its text replaced. Lines that stay the same keep their bytes.
+    pub fn rewrite(&self, content: &str) -> Result<Self, Unencodable> {
+        let has_bom = self.stored.as_ref().is_some_and(|stored| stored.bom_len > 0);
+        let content = content.strip_prefix('\u{FEFF}').filter(|_| has_bom).unwrap_or(content);
+        let has_line_endings = self.view.contains('\n');
+        let text = if has_line_endings { with_lf(content) } else { content.into() };
+        self.splice(&[Splice { range: 0..self.view.len(), text }])
+    }
+
+    /// The file with every line ending in CRLF.
+    pub fn with_crlf(&self) -> Result<Self, Unencodable> {
+        let (charset, bom_len) =
+            self.stored.as_ref().map_or((Charset::UTF_8, 0), |s| (s.charset, s.bom_len));
+        let body = &self.bytes()[bom_len..];
+        let decoded = charset.decode(body);
+        let bare = memchr::memchr_iter(b'\n', decoded.as_bytes())
+            .filter(|at| !decoded[..*at].ends_with('\r'));
+        let splices: Vec<_> = bare.map(|at| Splice { range: at..at, text: "\r".into() }).collect();
+        splice_decoded(self.bytes(), charset, bom_len, &decoded, &splices).map(Self::from_stored)
+    }
+
+    /// The file with `splices` applied, which are in order and do not overlap.
+    ///
+    /// New lines end as the line does in which they are put.
+    pub fn splice(&self, splices: &[Splice]) -> Result<Self, Unencodable> {
+        let Some(stored) = &self.stored else {
+            let bytes = apply(&self.view, splices).into_bytes();
+            return Ok(Self::from_stored(Stored { bytes, charset: Charset::UTF_8, bom_len: 0 }));
+        };
+        let decoded = stored.charset.decode(&stored.bytes[stored.bom_len..]);
+        let mut endings = Endings::of(&decoded);
+        let mut narrowed = Vec::new();
+        for Splice { range, text } in splices {
+            // Text that a splice only repeats may hold invalid bytes or other line endings.
+            for (old, new) in diff::changed_ranges(&self.view[range.clone()], text) {
+                let start = endings.decoded_offset(range.start + old.start);
+                let text = if endings.is_crlf_here() {
+                    text[new].replace('\n', "\r\n").into()
+                } else {
+                    text[new].into()
+                };
+                narrowed.push(Splice {
+                    range: start..endings.decoded_offset(range.start + old.end),
+                    text,
+                });
+            }
+        }
+        splice_decoded(&stored.bytes, stored.charset, stored.bom_len, &decoded, &narrowed)
+            .map(Self::from_stored)
+    }
+}
+
+fn apply(text: &str, splices: &[Splice]) -> String {
+    let mut result = String::with_capacity(
+        text.len() + splices.iter().map(|splice| splice.text.len()).sum::<usize>(),
+    );
+    let mut kept_from = 0;
+    for splice in splices {
+        result.push_str(&text[kept_from..splice.range.start]);
+        result.push_str(&splice.text);
+        kept_from = splice.range.end;
+    }
+    result + &text[kept_from..]
+}
+
+/// Carries splices of `decoded` over to the bytes that it came from.
+fn splice_decoded(
+    source: &[u8],
+    charset: Charset,
+    bom_len: usize,
+    decoded: &str,
+    splices: &[Splice],
+) -> Result<Stored, Unencodable> {
+    let unencodable = |character| Unencodable { character, charset: charset.name() };
+    let (bom, mut rest) = source.split_at(bom_len);
+    let is_verbatim = rest == decoded.as_bytes();
+    let mut take = |text: &str| {
+        let len = if is_verbatim { Some(text.len()) } else { charset.encoded_len(rest, text) };
+        len.and_then(|len| rest.split_off(..len)).ok_or(unencodable('\u{FFFD}'))
+    };
+    let mut bytes = bom.to_vec();
+    let mut kept_from = 0;
+    for splice in splices {
+        bytes.extend_from_slice(take(&decoded[kept_from..splice.range.start])?);
+        take(&decoded[splice.range.clone()])?;
+        bytes.extend_from_slice(&charset.encode(&splice.text).map_err(unencodable)?);
+        kept_from = splice.range.end;
+    }
+    bytes.extend_from_slice(rest);
+    // An invalid byte beside a splice could join its new neighbour in a character that nobody wrote.
+    if charset.decode(&bytes[bom_len..]) != apply(decoded, splices) {
+        return Err(unencodable('\u{FFFD}'));
+    }
+    Ok(Stored { bytes, charset, bom_len })
+}
+
+/// Walks the line endings of decoded text, to turn rising offsets of the view into its own.
+struct Endings<'a> {
+    decoded: &'a str,
+    newlines: std::iter::Peekable<memchr::Memchr<'a>>,
+    returns_passed: usize,
+    last_was_crlf: bool,
+}
+
+impl<'a> Endings<'a> {
+    fn of(decoded: &'a str) -> Self {
+        let newlines = memchr::memchr_iter(b'\n', decoded.as_bytes()).peekable();
+        Self { decoded, newlines, returns_passed: 0, last_was_crlf: false }
+    }
+
+    fn decoded_offset(&mut self, view_offset: usize) -> usize {
+        while let Some(&newline) = self.newlines.peek() {
+            let is_crlf = self.is_crlf_here();
+            if newline - usize::from(is_crlf) - self.returns_passed >= view_offset {
+                break;
+            }
+            self.returns_passed += usize::from(is_crlf);
+            self.last_was_crlf = is_crlf;
+            self.newlines.next();
+        }
+        view_offset + self.returns_passed
+    }
+
+    /// How the current line ends or, if it is an unfinished last line, the one before.
+    fn is_crlf_here(&mut self) -> bool {
+        self.newlines
+            .peek()
+            .map_or(self.last_was_crlf, |newline| self.decoded[..*newline].ends_with('\r'))
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    fn rewritten(bytes: &[u8], content: &str) -> Vec<u8> {
+        Text::decode(bytes.to_vec(), None).rewrite(content).unwrap().bytes().to_vec()
+    }
+
+    #[test]
+    fn repeated_lines_keep_their_endings_and_invalid_bytes() {
+        let bytes = b"\xC3\xA9\xC3\xA9 one\r\nodd \xE2\x84\ntwo\r\nthree\n";
+        let after = rewritten(bytes, "éé 1\nodd \u{FFFD}\ntwo\n3\n");
+        assert_eq!(after, b"\xC3\xA9\xC3\xA9 1\r\nodd \xE2\x84\ntwo\r\n3\n");
+    }
+
+    #[test]
+    fn lines_added_after_an_unfinished_one_end_as_the_file_does() {
+        assert_eq!(rewritten(b"a\r\nb", "a\nb\nc\n"), b"a\r\nb\r\nc\r\n");
+    }
+
+    #[test]
+    fn a_file_without_line_endings_takes_those_given() {
+        assert_eq!(rewritten(b"", "a\r\nb\n"), b"a\r\nb\n");
+    }
+
+    #[test]
+    fn crlf_is_forced_without_doubling() {
+        assert_eq!(
+            Text::decode(b"a\nb\r\n".to_vec(), None).with_crlf().unwrap().bytes(),
+            b"a\r\nb\r\n"
+        );
+    }
+}

@@ -1,0 +1,123 @@
+//! One call in a session: what the model has seen, the user's approval, and help from other models.
+//! It knows no dialect's names or layouts.
+
+mod change;
+mod correct;
+mod memory;
+mod transcribe;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rootbound_wit::session::{Answer, Prompt, Request, View};
+use rootbound_wit::tools::{
+    GlobRequest, GlobResult, GrepRequest, GrepResult, Modality, Reading, ToolError,
+};
+
+pub use change::{Applied, Intent};
+pub use memory::Memory;
+pub use transcribe::Transcript;
+
+use crate::pause::Host;
+use crate::search::Index;
+use crate::tool;
+use crate::workspace::Workspace;
+
+pub struct Call {
+    pub workspace: Workspace,
+    pub host: Rc<Host>,
+    pub index: Rc<RefCell<Index>>,
+    pub memory: Rc<RefCell<Memory>>,
+    pub terms: Terms,
+    /// Which models were consulted, and what came of it, for the user.
+    pub disclosures: RefCell<Vec<String>>,
+}
+
+/// What the dialect, the settings and the host ask of this call.
+pub struct Terms {
+    pub demands_prior_read: bool,
+    /// Whether notebooks change only cell by cell.
+    pub guards_notebooks: bool,
+    pub asking: Asking,
+    pub corrects_edits: bool,
+    pub modalities: Option<Vec<Modality>>,
+    pub vision_model: Option<String>,
+    pub vision_time_limit: u32,
+}
+
+/// Which changes wait for approval.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Asking {
+    Always,
+    /// Only those to files that a build runs.
+    ForBuildFiles,
+    Never,
+}
+
+#[derive(Debug)]
+pub enum Failure {
+    Tool(ToolError),
+    Unread,
+    /// The file changed after the model read it.
+    Stale,
+    CellsUnseen,
+    CellsShifted,
+    /// A notebook was to be changed as text.
+    RawNotebook,
+    Declined,
+}
+
+impl From<ToolError> for Failure {
+    fn from(error: ToolError) -> Self {
+        Self::Tool(error)
+    }
+}
+
+impl Call {
+    pub async fn glob(&self, request: &GlobRequest) -> Result<GlobResult, ToolError> {
+        tool::glob::glob(&self.workspace, &self.host, &self.index, request).await
+    }
+
+    pub async fn grep(&self, request: &GrepRequest) -> Result<GrepResult, ToolError> {
+        tool::grep::grep(&self.workspace, &self.host, &self.index, request).await
+    }
+
+    /// Notes that the model is shown this reading.
+    pub fn saw(&self, reading: &Reading, view: View) {
+        if let Some(fingerprint) = reading.fingerprint {
+            self.memory.borrow_mut().note(&reading.location.real_path, fingerprint, view);
+        }
+    }
+
+    /// Notes that the model is shown lines of a file that a search found.
+    pub fn glimpsed(&self, path: &str) {
+        let from_disk = || {
+            let file = self.workspace.root.open_file(path).ok()?;
+            rootbound_wit::limits::CHANGED_FILE.check(file.stat().ok()?.size).ok()?;
+            file.fingerprint().ok()
+        };
+        if self.terms.demands_prior_read
+            && let Some(fingerprint) = self.index.borrow_mut().fingerprint(path).or_else(from_disk)
+        {
+            self.memory.borrow_mut().note(path, fingerprint, View::Glimpse);
+        }
+    }
+
+    /// Asks a model and tells the user so. Returns its answer and its name.
+    async fn consult(
+        &self,
+        task: &str,
+        prompt: Prompt,
+    ) -> Result<Option<(String, String)>, ToolError> {
+        let Answer::Completion(completion) = self.host.ask(Request::Consult(prompt)).await else {
+            return Err(ToolError::Cancelled);
+        };
+        let model = format!("{} at {}", completion.model, completion.endpoint);
+        let text = completion.text.filter(|text| !text.trim().is_empty());
+        let failure = completion.failure.unwrap_or_else(|| "an empty answer".to_owned());
+        let outcome =
+            if text.is_some() { String::new() } else { format!(", which failed: {failure}") };
+        self.disclosures.borrow_mut().push(format!("Sent {task} to {model}{outcome}."));
+        Ok(text.map(|text| (text, model)))
+    }
+}

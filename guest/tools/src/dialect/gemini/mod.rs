@@ -1,0 +1,48 @@
+//! Gemini CLI's tools.
+
+mod find;
+mod read;
+mod write;
+
+use rootbound_wit::tools::Visibility;
+use schemars::JsonSchema;
+use serde::Deserialize;
+
+use super::tool::{Context, Entry};
+
+/// Refused anywhere in a path, even for reading.
+pub const OFF_LIMITS: &[&str] = &[".git", ".env", "node_modules", "gha-creds-*.json"];
+/// Folders that no search enters.
+const NOISE: &[&str] = &["bower_components", ".svn", ".hg"];
+/// Folders whose content is passed over unless asked for.
+const GENERATED: &[&str] = &[".vscode", ".idea", "dist", "build", "coverage", "__pycache__"];
+
+pub fn tools() -> Vec<Entry> {
+    vec![
+        Entry::of::<find::ListDirectory>(),
+        Entry::of::<read::ReadFile>(),
+        Entry::of::<read::ReadManyFiles>(),
+        Entry::of::<write::WriteFile>(),
+        Entry::of::<write::Replace>(),
+        Entry::of::<find::Glob>(),
+        Entry::of::<find::GrepSearch>(),
+    ]
+}
+
+#[derive(Clone, Copy, Default, Deserialize, JsonSchema)]
+struct Filtering {
+    /// Whether to leave out what git ignores. Default: true.
+    respect_git_ignore: Option<bool>,
+    /// Whether to leave out the names that .geminiignore matches. Their content is never shown. Default: true.
+    respect_gemini_ignore: Option<bool>,
+}
+
+impl Filtering {
+    fn visibility(self, context: &Context) -> Visibility {
+        context.settings.visibility(self.respect_git_ignore, self.respect_gemini_ignore)
+    }
+}
+
+fn names(lists: &[&[&str]]) -> Vec<String> {
+    lists.concat().into_iter().map(str::to_owned).collect()
+}

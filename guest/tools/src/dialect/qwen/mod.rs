@@ -1,0 +1,20 @@
+//! Qwen Code's tools.
+
+mod find;
+mod notebook;
+mod read;
+mod write;
+
+use super::tool::Entry;
+
+pub fn tools() -> Vec<Entry> {
+    vec![
+        Entry::of::<find::ListDirectory>(),
+        Entry::of::<read::ReadFile>(),
+        Entry::of::<write::WriteFile>(),
+        Entry::of::<write::Edit>(),
+        Entry::of::<notebook::NotebookEdit>(),
+        Entry::of::<find::Glob>(),
+        Entry::of::<find::GrepSearch>(),
+    ]
+}

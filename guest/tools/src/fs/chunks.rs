@@ -1,0 +1,149 @@
+//! A text file as decoded runs of whole lines, in memory bounded by its longest line.
+
+use std::borrow::Cow;
+use std::ops::Range;
+
+use rootbound_text::charset::{self, Bom, Charset};
+use rootbound_wit::limits;
+use rootbound_wit::tools::ToolError;
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::File;
+use super::root::READ_BYTES;
+
+pub struct Chunks {
+    file: File,
+    system: Option<Charset>,
+    /// `None` while all has been ASCII.
+    charset: Option<Charset>,
+    /// What is left to read.
+    range: Range<u64>,
+    buffer: Vec<u8>,
+    /// The length of the byte-order mark, while `buffer` holds the unread head of the file.
+    unread_head: Option<usize>,
+    hasher: Option<Box<Xxh3Default>>,
+}
+
+pub struct Chunk<'a> {
+    /// Line endings are as in the file.
+    pub text: Cow<'a, str>,
+    pub is_ascii: bool,
+    /// Where in the file it is.
+    pub bytes: Range<u64>,
+    pub is_last: bool,
+}
+
+impl Chunks {
+    pub fn new(file: File, system: Option<Charset>) -> Result<Self, ToolError> {
+        let buffer = file.read(0, READ_BYTES)?;
+        let bom = Bom::of(&buffer);
+        Ok(Self {
+            file,
+            system,
+            charset: bom.charset,
+            range: 0..u64::MAX,
+            buffer,
+            unread_head: Some(bom.len),
+            hasher: None,
+        })
+    }
+
+    /// A reader of nothing, for [`Self::seek`] to point at chunks that were found before.
+    pub fn known(file: File, charset: Charset) -> Self {
+        Self {
+            file,
+            system: None,
+            charset: Some(charset),
+            range: 0..0,
+            buffer: Vec::new(),
+            unread_head: None,
+            hasher: None,
+        }
+    }
+
+    pub fn seek(&mut self, bytes: Range<u64>) {
+        self.range = bytes;
+    }
+
+    pub fn with_fingerprint(self) -> Self {
+        Self { hasher: Some(Box::default()), ..self }
+    }
+
+    /// The first bytes of the file, until the first chunk is taken.
+    pub fn head(&self) -> &[u8] {
+        &self.buffer
+    }
+
+    pub fn file(&self) -> &File {
+        &self.file
+    }
+
+    /// The file's encoding, once every chunk has been taken.
+    pub fn charset(&self) -> Charset {
+        self.charset.unwrap_or(Charset::UTF_8)
+    }
+
+    /// The file's fingerprint, once every chunk has been taken.
+    pub fn fingerprint(&self) -> Option<u64> {
+        self.hasher.as_ref().map(|hasher| hasher.digest())
+    }
+
+    pub fn next(&mut self) -> Result<Option<Chunk<'_>>, ToolError> {
+        if self.range.is_empty() {
+            return Ok(None);
+        }
+        let bom_len = match self.unread_head.take() {
+            Some(bom_len) => bom_len,
+            None => {
+                self.buffer = self.read_from(self.range.start)?;
+                0
+            }
+        };
+        let (len, is_last) = self.read_to_line_end()?;
+        let start = self.range.start + bom_len as u64;
+        // The unfinished line is read again with the next chunk, which is cheaper than moving it.
+        self.range.start += len as u64;
+        if is_last {
+            self.range.end = self.range.start;
+        }
+        if let Some(hasher) = &mut self.hasher {
+            hasher.update(&self.buffer[..len]);
+        }
+        let bytes = &self.buffer[bom_len..len];
+        let bytes_are_ascii = charset::is_ascii(bytes);
+        if self.charset.is_none() && !bytes_are_ascii {
+            let sample = self
+                .file
+                .read(start + charset::sample_start(bytes) as u64, charset::SAMPLE_BYTES)?;
+            self.charset = Some(Charset::detect(&sample, self.system));
+        }
+        let text = self.charset().decode(bytes);
+        let is_ascii = if matches!(text, Cow::Borrowed(_)) {
+            bytes_are_ascii
+        } else {
+            charset::is_ascii(text.as_bytes())
+        };
+        Ok(Some(Chunk { text, is_ascii, bytes: start..self.range.start, is_last }))
+    }
+
+    /// Returns the length of the whole lines in the buffer, and whether nothing follows them.
+    fn read_to_line_end(&mut self) -> Result<(usize, bool), ToolError> {
+        let mut searched = 0;
+        loop {
+            if self.buffer.len() - searched < READ_BYTES {
+                return Ok((self.buffer.len(), true));
+            }
+            if let Some(end) = self.charset().last_line_end(&self.buffer[searched..]) {
+                return Ok((searched + end, false));
+            }
+            searched = self.buffer.len();
+            limits::LINE.check(searched)?;
+            let more = self.read_from(self.range.start + searched as u64)?;
+            self.buffer.extend(more);
+        }
+    }
+
+    fn read_from(&self, offset: u64) -> Result<Vec<u8>, ToolError> {
+        Ok(self.file.read(offset, (self.range.end - offset).min(READ_BYTES as u64) as usize)?)
+    }
+}

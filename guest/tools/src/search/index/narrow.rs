@@ -1,0 +1,76 @@
+//! Answers what the index can of a search, and lists the rest for scanning.
+
+use rootbound_text::search::Candidates;
+
+use super::Index;
+use super::tree::{File, Folder, Node};
+use crate::fs::Kind;
+use crate::search::worker::{Block, Findings, Found, Item, Work, Worker};
+
+impl Index {
+    /// `None` if the folder where the search starts is not indexed.
+    pub(in crate::search) fn narrow(&mut self, worker: &mut Worker) -> Option<Findings> {
+        self.is_wanted = true;
+        let workspace = &worker.workspace;
+        self.root.refresh(
+            workspace,
+            &mut self.filters,
+            &mut String::new(),
+            &workspace.outer_ignores(),
+        );
+        let start = worker.query.start.clone();
+        let Node::Folder(folder) = self.root.find(&start)? else { return None };
+        let candidates = worker
+            .query
+            .lines
+            .as_ref()
+            .map(|lines| self.filters.candidates(lines.pattern.requirement()));
+        let mut findings = Findings::default();
+        visit(folder, &start, worker, candidates.as_ref(), &mut findings);
+        Some(findings)
+    }
+}
+
+fn visit(
+    folder: &Folder,
+    prefix: &str,
+    worker: &mut Worker,
+    candidates: Option<&Candidates>,
+    findings: &mut Findings,
+) {
+    findings.skipped.extend(folder.listing.skipped(prefix));
+    for (entry, child) in folder.listing.entries.iter().zip(&folder.children) {
+        let is_ruled_out = matches!((child, candidates), (Node::File(file), Some(candidates)) if !may_match(file, candidates));
+        if is_ruled_out || (entry.kind != Kind::Folder && !worker.query.may_take(&entry.name)) {
+            continue;
+        }
+        let Some(mut item) = worker.admit(entry, [prefix, &entry.name].concat(), findings) else {
+            continue;
+        };
+        match (child, candidates) {
+            (Node::Folder(inner), _) => visit(inner, &item.path, worker, candidates, findings),
+            (Node::File(file), None) => {
+                findings.files.push(Found::by_name(item.path, file.modified))
+            }
+            (Node::File(File { text: Some(text), .. }), Some(candidates)) if text.is_utf8 => {
+                let blocks = text.blocks.iter().filter(|(filter, _)| candidates.contains(*filter));
+                item.work =
+                    Work::Blocks(blocks.map(|(_, block)| block.clone()).collect::<Vec<Block>>());
+                findings.rest.push(item);
+            }
+            _ => {
+                if let Item { work: Work::Folder, .. } = item {
+                    worker.folders.remember(prefix, &folder.listing.ignores);
+                }
+                findings.rest.push(item);
+            }
+        }
+    }
+}
+
+fn may_match(file: &File, candidates: &Candidates) -> bool {
+    match &file.text {
+        Some(text) => text.blocks.iter().any(|(filter, _)| candidates.contains(*filter)),
+        None => !file.is_binary,
+    }
+}

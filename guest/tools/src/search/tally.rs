@@ -1,0 +1,117 @@
+//! Merges what the workers find, in the order of paths, and keeps only what will be returned.
+
+use rootbound_wit::limits;
+use rootbound_wit::tools::{Count, Skip, ToolError};
+
+use super::worker::{Findings, Found};
+
+/// How much of a search is returned, and how far the rest is counted.
+#[derive(Clone, Copy)]
+pub struct Budget {
+    lines: u64,
+    characters: u64,
+    pub counted: u64,
+}
+
+impl Budget {
+    pub const UNLIMITED: Self = Self { lines: u64::MAX, characters: u64::MAX, counted: u64::MAX };
+
+    pub fn for_lines(lines: u64, characters: Option<u64>) -> Self {
+        let characters = characters.unwrap_or(u64::MAX).min(limits::REPLY_CHARACTERS);
+        Self { lines, characters, counted: lines.max(limits::COUNTED_MATCHES) }
+    }
+
+    pub fn is_spent(&self) -> bool {
+        self.lines == 0 || self.characters == 0
+    }
+
+    /// Pays for one line, which may overdraw the budget.
+    pub fn spend(&mut self, path: &str, text: &str) {
+        self.lines = self.lines.saturating_sub(1);
+        let characters =
+            rootbound_text::lines::units(path) + rootbound_text::lines::units(text) + ":1:\n".len();
+        self.characters = self.characters.saturating_sub(characters as u64);
+    }
+}
+
+pub struct Tally {
+    budget: Budget,
+    /// In the order of their paths, once finished.
+    pub files: Vec<Found>,
+    pub total: Count,
+    pub ignored_files: u64,
+    pub ignored_folders: Vec<String>,
+    pub skipped: Vec<Skip>,
+    pub files_searched: u64,
+    pub timed_out: bool,
+    /// The last file with a line to return, once the budget is spent.
+    last_returned: Option<String>,
+}
+
+impl Tally {
+    pub(super) fn new(budget: Budget) -> Self {
+        Self {
+            budget,
+            files: Vec::new(),
+            total: Count { value: 0, at_least: false },
+            ignored_files: 0,
+            ignored_folders: Vec::new(),
+            skipped: Vec::new(),
+            files_searched: 0,
+            timed_out: false,
+            last_returned: None,
+        }
+    }
+
+    pub(super) fn add(&mut self, mut findings: Findings) -> Result<(), ToolError> {
+        if let Some(failure) = findings.failure {
+            return Err(failure);
+        }
+        self.total.value += findings.files.iter().map(|file| file.matches).sum::<u64>();
+        self.ignored_files += findings.ignored_files;
+        self.ignored_folders.append(&mut findings.ignored_folders);
+        self.skipped.append(&mut findings.skipped);
+        self.files_searched += findings.files_searched;
+        self.timed_out |= findings.timed_out;
+        let has_lines = findings.files.iter().any(|file| !file.lines.is_empty());
+        let is_grep = self.budget.counted < u64::MAX;
+        self.files
+            .extend(findings.files.into_iter().filter(|file| !is_grep || !file.lines.is_empty()));
+        if has_lines {
+            self.drop_unaffordable();
+        }
+        Ok(())
+    }
+
+    fn drop_unaffordable(&mut self) {
+        self.files.sort_by(|a, b| a.path.cmp(&b.path));
+        let mut budget = self.budget;
+        self.files.retain_mut(|file| {
+            file.lines.retain(|line| {
+                let is_affordable = !budget.is_spent();
+                budget.spend(&file.path, &line.text);
+                is_affordable
+            });
+            !file.lines.is_empty()
+        });
+        self.last_returned =
+            self.files.last().filter(|_| budget.is_spent()).map(|file| file.path.clone());
+    }
+
+    /// Whether nothing from this path on can change the result.
+    pub(super) fn is_settled_before(&self, path: &str) -> bool {
+        self.total.value > self.budget.counted
+            && self.last_returned.as_deref().is_some_and(|last| last < path)
+    }
+
+    pub(super) fn finish(&mut self) {
+        self.skipped.sort_by(|a, b| a.path.cmp(&b.path));
+        self.ignored_folders.sort();
+        // How far the workers got past this point depends on timing, so nothing from there is reported.
+        if self.total.value > self.budget.counted {
+            self.total = Count { value: self.budget.counted, at_least: true };
+            self.skipped
+                .retain(|skip| self.last_returned.as_ref().is_none_or(|last| skip.path <= *last));
+        }
+    }
+}

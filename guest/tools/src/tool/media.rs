@@ -1,0 +1,142 @@
+//! Reads images, sound, film and PDF in the form that the model can take.
+
+use std::ops::RangeInclusive;
+
+use rootbound_media::{ImageError, Pdf, prepare_image};
+use rootbound_wit::limits::{self, Bound};
+use rootbound_wit::tools::{
+    Content, Dimensions, Media, Modality, PageImages, PageRange, PdfError, ReadRequest,
+    ScaledImage, ToolError,
+};
+
+use crate::fs::File;
+use crate::workspace::Workspace;
+
+/// Without a range, a longer PDF is refused, unless the model can fall back on pictures of its pages.
+const UNASKED_TEXT_PAGES: u32 = 10;
+
+const _: () = assert!(limits::IMAGE_PIXELS.maximum == rootbound_media::limits::IMAGE_PIXELS);
+
+pub fn read(
+    file: &File,
+    modality: Modality,
+    mime_type: &str,
+    pages: Option<RangeInclusive<u32>>,
+    request: &ReadRequest,
+) -> Result<Content, ToolError> {
+    let takes =
+        |modality| request.modalities.as_ref().is_none_or(|taken| taken.contains(&modality));
+    let limit = Bound {
+        maximum: request.max_media_bytes.unwrap_or(u64::MAX).min(limits::MEDIA.maximum),
+        ..limits::MEDIA
+    };
+    match modality {
+        Modality::Pdf => {
+            let bytes = file.read_all(limits::PDF_FILE)?;
+            let whole =
+                (pages.is_none() && takes(Modality::Pdf) && limit.check(bytes.len()).is_ok())
+                    .then(|| encode(mime_type, &bytes));
+            // Also a PDF that goes whole is opened first: a model's API rejects every request that holds a broken one.
+            let pdf = open_pdf(bytes)?;
+            whole.map_or_else(
+                || read_pdf(&pdf, pages, takes(Modality::Image)),
+                |whole| Ok(Content::Media(whole)),
+            )
+        }
+        _ if !takes(modality) => Err(ToolError::UnsupportedModality(modality)),
+        Modality::Image => read_image(file.read_all(limits::IMAGE_FILE)?, mime_type, limit),
+        Modality::Audio | Modality::Video => {
+            Ok(Content::Media(encode(mime_type, &file.read_all(limit)?)))
+        }
+    }
+}
+
+fn encode(mime_type: &str, bytes: &[u8]) -> Media {
+    Media { mime_type: mime_type.to_owned(), data: base64_simd::STANDARD.encode_to_string(bytes) }
+}
+
+fn read_image(bytes: Vec<u8>, mime_type: &str, limit: Bound) -> Result<Content, ToolError> {
+    let picture = prepare_image(bytes).map_err(|error| match error {
+        ImageError::Unsupported => ToolError::UnsupportedImage(mime_type.to_owned()),
+        ImageError::Damaged(why) => ToolError::DamagedImage(why),
+        ImageError::TooManyPixels { .. } => limits::IMAGE_PIXELS.passed(),
+    })?;
+    limit.check(picture.bytes.len())?;
+    let image = encode(picture.mime_type, &picture.bytes);
+    let size = |(width, height)| Dimensions { width, height };
+    Ok(match picture.scaled {
+        Some(scaled) => Content::ScaledImage(ScaledImage {
+            image,
+            size: size(scaled.to),
+            source_size: size(scaled.from),
+        }),
+        None => Content::Media(image),
+    })
+}
+
+fn open_pdf(bytes: Vec<u8>) -> Result<Pdf, ToolError> {
+    Pdf::open(bytes).map_err(|error| match error {
+        rootbound_media::PdfError::Locked => ToolError::Pdf(PdfError::Locked),
+        rootbound_media::PdfError::Damaged => ToolError::Pdf(PdfError::Damaged),
+    })
+}
+
+fn read_pdf(
+    pdf: &Pdf,
+    pages: Option<RangeInclusive<u32>>,
+    takes_images: bool,
+) -> Result<Content, ToolError> {
+    let total = pdf.page_count();
+    let unasked = if takes_images { limits::PDF_PAGES.maximum as u32 } else { UNASKED_TEXT_PAGES };
+    let range = match pages {
+        Some(pages) if *pages.start() > total => {
+            return Err(ToolError::Pdf(PdfError::NoSuchPage(total)));
+        }
+        Some(pages) => PageRange { first: *pages.start(), last: total.min(*pages.end()), total },
+        None if total > unasked => return Err(ToolError::Pdf(PdfError::RangeNeeded(total))),
+        None => PageRange { first: 1, last: total, total },
+    };
+    match extract(pdf, range) {
+        Ok(text) => Ok(Content::PdfText(text)),
+        Err(_) if takes_images => Ok(Content::PdfImages(render(pdf, range))),
+        Err(error) => Err(ToolError::Pdf(error)),
+    }
+}
+
+fn extract(pdf: &Pdf, range: PageRange) -> Result<String, PdfError> {
+    let (mut text, mut tokens) = (String::new(), 16.0);
+    for page in pdf.texts(range.first..=range.last) {
+        tokens += page.chars().map(|c| if c.is_ascii() { 0.25 } else { 1.1 }).sum::<f64>();
+        if tokens > limits::PDF_TOKENS.maximum as f64 {
+            return Err(PdfError::TooMuchText(range));
+        }
+        text.extend([&page, "\u{C}"]);
+    }
+    if text.trim().is_empty() { Err(PdfError::NoText(range)) } else { Ok(text) }
+}
+
+/// Stops early if the pictures would pass the limit for media.
+fn render(pdf: &Pdf, range: PageRange) -> PageImages {
+    let mut bytes = 0;
+    let pictures = (range.first..=range.last).map(|page| pdf.render(page)).take_while(|jpeg| {
+        bytes += jpeg.len();
+        limits::MEDIA.check(bytes).is_ok()
+    });
+    let images: Vec<_> = pictures.map(|jpeg| encode("image/jpeg", &jpeg)).collect();
+    PageImages { pages: PageRange { last: range.first + images.len() as u32 - 1, ..range }, images }
+}
+
+/// Pictures of pages of the PDF at `path`.
+pub fn render_pages(
+    workspace: &Workspace,
+    path: &str,
+    range: PageRange,
+) -> Result<PageImages, ToolError> {
+    let place =
+        workspace.readable(path).or_else(|absent| workspace.respelled(path).ok_or(absent))?;
+    place.as_file()?;
+    Ok(render(
+        &open_pdf(workspace.root.open_file(&place.real)?.read_all(limits::PDF_FILE)?)?,
+        range,
+    ))
+}

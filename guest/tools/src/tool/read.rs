@@ -1,0 +1,188 @@
+//! Reads a file: a page of its text, or whatever else it holds.
+
+use std::ops::RangeInclusive;
+
+use rootbound_text::{Text, lines, pages, with_lf};
+use rootbound_wit::limits;
+use rootbound_wit::tools::{Content, ReadRequest, Reading, TextPage, ToolError};
+
+use super::format::{self, Format};
+use super::{media, notebook};
+use crate::fs::{self, Chunks};
+use crate::search::invalid;
+use crate::workspace::Workspace;
+
+pub fn request(path: String) -> ReadRequest {
+    ReadRequest {
+        path,
+        first_line: None,
+        max_lines: None,
+        default_lines: None,
+        max_characters: None,
+        max_line_characters: None,
+        pages: None,
+        raw_notebook: None,
+        text_only: None,
+        max_media_bytes: None,
+        modalities: None,
+    }
+}
+
+pub fn read(workspace: &Workspace, request: &ReadRequest) -> Result<Reading, ToolError> {
+    let pages = request.pages.as_deref().map(page_range).transpose()?;
+    let (place, substituted) = match workspace.readable(&request.path) {
+        Err(absent @ ToolError::NotFound(_)) => {
+            (workspace.respelled(&request.path).ok_or(absent)?, true)
+        }
+        other => (other?, false),
+    };
+    let size = place.as_file()?.size;
+    let file = workspace.root.open_file(&place.real)?;
+    let (content, fingerprint) = if format::is_notebook(&place)
+        && request.raw_notebook != Some(true)
+    {
+        let ranges = [
+            ("first-line", request.first_line.is_some()),
+            ("max-lines", request.max_lines.is_some()),
+            ("pages", pages.is_some()),
+        ];
+        if let Some((name, _)) = ranges.into_iter().find(|(_, is_given)| *is_given) {
+            return Err(invalid(
+                name,
+                "does not apply to a notebook, which is read whole. Send the path alone",
+            ));
+        }
+        let text = Text::decode(file.read_all(limits::NOTEBOOK)?, workspace.system);
+        (Content::Notebook(notebook::view(text.as_str())?), Some(fs::fingerprint(text.bytes())))
+    } else {
+        let chunks = Chunks::new(file, workspace.system)?;
+        match Format::of(&place, chunks.head()) {
+            Format::Text => {
+                let is_changeable = limits::CHANGED_FILE.check(size).is_ok();
+                let mut chunks = if is_changeable { chunks.with_fingerprint() } else { chunks };
+                (Content::Text(page(&mut chunks, request, is_changeable)?), chunks.fingerprint())
+            }
+            Format::Media(modality, mime_type) if request.text_only != Some(true) => {
+                (media::read(chunks.file(), modality, mime_type, pages, request)?, None)
+            }
+            Format::Media(..) | Format::Binary => (Content::Binary, None),
+        }
+    };
+    Ok(Reading { location: place.location(&workspace.root), substituted, fingerprint, content })
+}
+
+fn page_range(text: &str) -> Result<RangeInclusive<u32>, ToolError> {
+    let range = pages::parse(text).ok_or_else(|| {
+        invalid(
+            "pages",
+            "must be one page, such as \"3\", or a closed range, such as \"3-7\", counted from 1",
+        )
+    })?;
+    limits::PDF_PAGES.check(range.end() - range.start() + 1)?;
+    Ok(range)
+}
+
+fn page(
+    chunks: &mut Chunks,
+    request: &ReadRequest,
+    read_to_end: bool,
+) -> Result<TextPage, ToolError> {
+    let first_line = request.first_line.unwrap_or(1).max(1);
+    let mut page = PageWriter::new(request);
+    let (mut total_lines, mut at_least, mut final_newline) = (0, false, false);
+    while let Some(chunk) = chunks.next()? {
+        let count = lines::count(&chunk.text);
+        if !page.is_full && total_lines + count >= first_line {
+            let skipped = (first_line - 1).saturating_sub(total_lines);
+            page.push_lines(
+                &chunk.text[lines::start_of(&chunk.text, skipped as usize)..],
+                count - skipped,
+            );
+        }
+        total_lines += count;
+        final_newline =
+            if chunk.text.is_empty() { final_newline } else { chunk.text.ends_with('\n') };
+        if page.is_full && !read_to_end && !chunk.is_last {
+            at_least = true;
+            break;
+        }
+    }
+    Ok(TextPage {
+        text: page.text,
+        first_line,
+        line_count: page.line_count,
+        cut: page.cut,
+        total_lines,
+        at_least,
+        final_newline,
+    })
+}
+
+struct PageWriter {
+    text: String,
+    line_count: u64,
+    cut: bool,
+    is_full: bool,
+    max_lines: u64,
+    max_units: usize,
+    max_line_units: usize,
+    units_left: usize,
+}
+
+impl PageWriter {
+    fn new(request: &ReadRequest) -> Self {
+        let units =
+            |limit: Option<u64>| limit.unwrap_or(u64::MAX).min(limits::REPLY_CHARACTERS) as usize;
+        Self {
+            text: String::new(),
+            line_count: 0,
+            cut: false,
+            is_full: false,
+            max_lines: request.max_lines.or(request.default_lines).unwrap_or(u64::MAX),
+            max_units: units(request.max_characters),
+            max_line_units: units(request.max_line_characters),
+            units_left: units(request.max_characters),
+        }
+    }
+
+    fn push_lines(&mut self, text: &str, count: u64) {
+        let fits_whole = self.line_count + count <= self.max_lines
+            && text.len() <= self.units_left.min(self.max_line_units);
+        if fits_whole {
+            let text = with_lf(text);
+            self.units_left -= lines::units(&text);
+            self.text += &text;
+            self.line_count += count;
+            return;
+        }
+        for line in text.split_inclusive('\n') {
+            self.is_full |= self.line_count == self.max_lines;
+            if self.is_full {
+                return;
+            }
+            self.push_line(lines::without_ending(line), line.ends_with('\n'));
+        }
+    }
+
+    fn push_line(&mut self, line: &str, has_newline: bool) {
+        let within_line = lines::first_units(line, self.max_line_units);
+        let shown = lines::first_units(within_line, self.units_left);
+        self.is_full = shown.len() < within_line.len() || self.units_left == 0;
+        // A line that the next page can show whole is left for it.
+        if self.is_full
+            && self.line_count > 0
+            && (shown.is_empty() || lines::first_units(within_line, self.max_units) == within_line)
+        {
+            return;
+        }
+        let is_cut = shown.len() < line.len();
+        self.text.extend([
+            shown,
+            if is_cut { lines::CUT_MARK } else { "" },
+            if has_newline { "\n" } else { "" },
+        ]);
+        self.units_left = self.units_left.saturating_sub(lines::units(shown) + 1);
+        self.line_count += 1;
+        self.cut |= is_cut;
+    }
+}

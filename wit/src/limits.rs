@@ -1,0 +1,92 @@
+//! Every stated limit. `docs/limits.md` has the same table.
+
+use std::time::Duration;
+
+use crate::tools::{Limit, ToolError};
+
+/// A limit, with the words in which a refusal names it.
+#[derive(Clone, Copy, Debug)]
+pub struct Bound {
+    pub subject: &'static str,
+    pub maximum: u64,
+    pub unit: &'static str,
+}
+
+const fn bytes(subject: &'static str, maximum: u64) -> Bound {
+    Bound { subject, maximum, unit: "bytes" }
+}
+
+pub const REQUEST: Bound = bytes("a request", 64 << 20);
+pub const CHANGED_FILE: Bound = bytes("a file that is changed", 128 << 20);
+pub const NOTEBOOK: Bound = bytes("a notebook", CHANGED_FILE.maximum);
+pub const LINE: Bound = bytes("a line", 256 << 20);
+pub const RULE_FILE: Bound = bytes("an ignore or settings file", 4 << 20);
+pub const PATH: Bound = bytes("a path", 4096);
+pub const PATTERN: Bound = bytes("a pattern", 32 << 10);
+pub const IMAGE_FILE: Bound = bytes("an image", 100 << 20);
+pub const PDF_FILE: Bound = bytes("a PDF", 512 << 20);
+pub const MEDIA: Bound = bytes("media in a reply", 20 << 20);
+/// 9.9 MiB once in base64.
+pub const QWEN_MEDIA: Bound = Bound { maximum: (99 << 20) / 10 * 3 / 4, ..MEDIA };
+pub const IMAGE_PIXELS: Bound = Bound { subject: "an image", maximum: 8192 * 8192, unit: "pixels" };
+pub const PDF_PAGES: Bound = Bound { subject: "one read of a PDF", maximum: 20, unit: "pages" };
+pub const PDF_TOKENS: Bound =
+    Bound { subject: "the text of PDF pages", maximum: 12_000, unit: "tokens" };
+pub const EDITS: Bound = Bound { subject: "one call", maximum: 1000, unit: "edits" };
+pub const GLOBS: Bound = Bound { subject: "one call", maximum: 1000, unit: "patterns" };
+pub const FOLDER_DEPTH: Bound =
+    Bound { subject: "a search", maximum: 256, unit: "levels of folders" };
+pub const BACKTRACKING: Bound =
+    Bound { subject: "backtracking on one line", maximum: 1_000_000, unit: "steps" };
+
+/// The text of one reply is cut here, whatever a dialect or its settings allow.
+pub const REPLY_CHARACTERS: u64 = 8 << 20;
+/// Matching lines are counted exactly up to here.
+pub const COUNTED_MATCHES: u64 = 10_000;
+/// Calls that may wait for an answer at once. One more ends the oldest.
+pub const PAUSED_CALLS: usize = 256;
+/// The filters of a search index. Files that do not fit are scanned.
+pub const INDEX_BYTES: usize = 256 << 20;
+/// The paths of one root whose changes rootbound's host follows for the index. The rest are scanned.
+pub const INDEXED_PATHS: usize = 500_000;
+/// After this long a search returns what it has.
+pub const SEARCH_TIME: Duration = Duration::from_secs(30);
+/// How long a write waits for other processes that write in its folder.
+pub const LOCK_TIME: Duration = Duration::from_secs(10);
+/// How long rootbound's host lets the component run without a pause, which bounds PDF and image work.
+pub const CALL_TIME: Duration = Duration::from_secs(60);
+/// The memory of one instance under rootbound's host.
+pub const INSTANCE_BYTES: usize = 2 << 30;
+
+impl Bound {
+    /// Fails if `amount` is past the limit.
+    pub fn check(self, amount: impl TryInto<u64>) -> Result<(), ToolError> {
+        if amount.try_into().is_ok_and(|amount| amount <= self.maximum) {
+            Ok(())
+        } else {
+            Err(self.passed())
+        }
+    }
+
+    pub fn passed(self) -> ToolError {
+        ToolError::TooLarge(self.into())
+    }
+}
+
+impl From<Bound> for Limit {
+    fn from(Bound { subject, maximum, unit }: Bound) -> Self {
+        Self { subject: subject.to_owned(), maximum, unit: unit.to_owned() }
+    }
+}
+
+impl std::fmt::Display for Limit {
+    fn fmt(&self, f: &mut std::fmt::Formatter<'_>) -> std::fmt::Result {
+        write!(f, "the limit for {} is ", self.subject)?;
+        match self.maximum {
+            maximum if self.unit == "bytes" && maximum >= 1 << 20 => {
+                write!(f, "{} MiB", (maximum as f64 / f64::from(1 << 20) * 10.0).round() / 10.0)
+            }
+            maximum => write!(f, "{maximum} {}", self.unit),
+        }
+    }
+}
