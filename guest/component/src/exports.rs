@@ -68,6 +68,10 @@ impl session::GuestSession for Session {
         self.0.declarations()
     }
 
+    fn effects(&self) -> Vec<(String, session::Effect)> {
+        self.0.effects()
+    }
+
     fn call(&self, tool: String, arguments: String, approval: Approval) -> Step {
         self.0.call(&tool, &arguments, approval)
     }

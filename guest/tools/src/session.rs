@@ -55,6 +55,10 @@ impl Session {
         Ok(self.toolbox.declarations(&self.config, &self.survey()?.0))
     }
 
+    pub fn effects(&self) -> Vec<(String, rootbound_wit::session::Effect)> {
+        self.toolbox.effects()
+    }
+
     pub fn call(&self, tool: &str, arguments: &str, approval: Approval) -> Step {
         let start = || {
             let (settings, workspace) = self.survey()?;

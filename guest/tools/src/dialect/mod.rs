@@ -92,6 +92,10 @@ impl Toolbox {
         self.offered(config, settings).map(Entry::declaration).collect()
     }
 
+    pub fn effects(&self) -> Vec<(String, Effect)> {
+        self.entries.iter().map(|entry| (entry.about.name.to_owned(), entry.about.effect)).collect()
+    }
+
     /// Checks the name and the arguments, and returns the call, not yet begun.
     pub fn start(
         &self,

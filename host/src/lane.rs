@@ -1,0 +1,109 @@
+//! A place for an instance: it starts one when needed, and replaces one that died.
+
+use rootbound_front::Watch;
+use rootbound_wit::session::{GuestSession, Repository};
+use wasmtime::Store;
+use wasmtime::component::ResourceAny;
+
+use crate::Indexing;
+use crate::instance::{Blueprint, Instance};
+use crate::sandbox::State;
+use crate::watch::Watcher;
+
+/// WebAssembly memory never shrinks, so an instance that grew past this for one large file is let go.
+const SWOLLEN_BYTES: usize = 128 << 20;
+
+#[derive(Default)]
+pub struct Lane {
+    instance: Option<Instance>,
+    /// What the instance was last told.
+    repository: Option<Repository>,
+    /// Keeps the promises made to the instance's index, and ends with it.
+    watcher: Option<Watcher>,
+    /// Calls that are paused in the instance.
+    pub paused: usize,
+}
+
+impl Lane {
+    pub fn with(instance: Instance) -> Self {
+        Self { instance: Some(instance), ..Self::default() }
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.instance.is_some()
+    }
+
+    /// Calls a method of the session. Fails with a phrase that says why the call ended.
+    pub fn invoke<T>(
+        &mut self,
+        blueprint: &Blueprint,
+        watch: Option<&Watch>,
+        method: impl FnOnce(&GuestSession, &mut Store<State>, ResourceAny) -> wasmtime::Result<T>,
+    ) -> Result<T, String> {
+        let instance = match &mut self.instance {
+            Some(instance) => instance,
+            empty => empty.insert(
+                Instance::new(blueprint)
+                    .map_err(|error| format!("no instance could be started ({error})"))?,
+            ),
+        };
+        instance.invoke(watch, method).inspect_err(|_| *self = Self::default())
+    }
+
+    /// Tells the instance what has changed since its last search.
+    pub fn catch_up(
+        &mut self,
+        blueprint: &Blueprint,
+        repository: &Repository,
+    ) -> Result<(), String> {
+        if self.repository.as_ref() != Some(repository) {
+            self.invoke(blueprint, None, |guest, store, session| {
+                guest.call_set_repository(store, session, repository)
+            })?;
+            self.repository = Some(repository.clone());
+        }
+        match self.watcher.as_mut().map(Watcher::drain).filter(|changes| !changes.is_empty()) {
+            Some(changes) => self.invoke(blueprint, None, |guest, store, session| {
+                guest.call_report(store, session, &changes)
+            }),
+            None => Ok(()),
+        }
+    }
+
+    /// Builds the index for a moment. Returns false once there is no more to do.
+    pub fn build_index(&mut self, blueprint: &Blueprint, indexing: Indexing) -> bool {
+        if self.watcher.is_none() && self.is_running() {
+            self.watcher = Watcher::new(&blueprint.grant.root, indexing);
+        }
+        if self.watcher.is_none() {
+            return false;
+        }
+        let Ok(Some(paths)) = self.invoke(blueprint, None, |guest, store, session| {
+            guest.call_build_index(store, session)
+        }) else {
+            return false;
+        };
+        let promises =
+            self.watcher.as_mut().map(|watcher| watcher.vouch(&paths)).unwrap_or_default();
+        paths.is_empty()
+            || self
+                .invoke(blueprint, None, |guest, store, session| {
+                    guest.call_vouch(store, session, &promises)
+                })
+                .is_ok()
+    }
+
+    /// Gives back the memory of an instance that holds nothing which would be missed.
+    pub fn shed(&mut self) {
+        let most = if self.watcher.is_some() {
+            SWOLLEN_BYTES + 2 * rootbound_wit::limits::INDEX_BYTES
+        } else {
+            SWOLLEN_BYTES
+        };
+        if self.paused == 0
+            && self.instance.as_ref().is_some_and(|instance| instance.memory() > most)
+        {
+            *self = Self::default();
+        }
+    }
+}

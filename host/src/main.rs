@@ -1,0 +1,107 @@
+//! The `rootbound` binary: the shared front end over a workspace, and what only a native host can offer.
+
+use std::io::Write;
+use std::path::{Path, PathBuf};
+use std::process::ExitCode;
+use std::time::Duration;
+
+use clap::{Args, CommandFactory, Parser, Subcommand};
+use rootbound::{COMPONENT, Config, Error, Indexing, OpenAi, WIT, Workspace};
+use rootbound_front::{Command, Common, EXAMPLES};
+
+/// File-system tools for coding agents, confined to one directory by a WebAssembly sandbox
+#[derive(Parser)]
+#[command(name = "rootbound", version, after_help = EXAMPLES)]
+struct Cli {
+    #[command(subcommand)]
+    action: Action,
+}
+
+#[derive(Subcommand)]
+enum Action {
+    #[command(flatten)]
+    Shared(Box<Command<HostOptions>>),
+    /// Write rootbound.wasm and its WIT into a folder, for other hosts
+    Export {
+        /// Created if it is missing
+        #[arg(default_value = ".")]
+        folder: PathBuf,
+    },
+    /// Print a completion script for a shell
+    Completions { shell: clap_complete::Shell },
+}
+
+#[derive(Args)]
+struct HostOptions {
+    /// How the search index of `mcp` learns of changes
+    #[arg(long, value_enum, default_value_t)]
+    index: Indexing,
+    /// An OpenAI-compatible API, such as http://localhost:8080/v1, for edit correction and PDF transcription
+    #[arg(long, env = "ROOTBOUND_MODEL_URL", value_name = "URL", hide_env_values = true)]
+    model_url: Option<String>,
+    /// The model that corrects edits, and transcribes pages if no other is named
+    #[arg(long, env = "ROOTBOUND_MODEL", value_name = "NAME", requires = "model_url")]
+    model: Option<String>,
+    /// The model that transcribes pages
+    #[arg(long, env = "ROOTBOUND_VISION_MODEL", value_name = "NAME", requires = "model_url")]
+    vision_model: Option<String>,
+    /// The API's key; prefer the variable, which other users cannot see
+    #[arg(long, env = "ROOTBOUND_MODEL_KEY", value_name = "KEY", hide_env_values = true)]
+    model_key: Option<String>,
+    /// How long the model may take for one request [default: 30000]
+    #[arg(long, env = "ROOTBOUND_MODEL_TIME_LIMIT", value_name = "MS")]
+    model_time_limit: Option<u32>,
+}
+
+fn main() -> ExitCode {
+    let written = match Cli::parse().action {
+        Action::Shared(command) => {
+            let succeeded = command
+                .run(|config, common| open(config, common).map_err(|error| error.to_string()));
+            return if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+        }
+        Action::Export { folder } => export(&folder)
+            .map_err(|error| format!("Cannot write into {}: {error}", folder.display())),
+        Action::Completions { shell } => {
+            let mut script = Vec::new();
+            clap_complete::generate(shell, &mut Cli::command(), "rootbound", &mut script);
+            std::io::stdout()
+                .write_all(&script)
+                .map_err(|error| format!("Cannot write the script: {error}"))
+        }
+    };
+    written.map_or_else(
+        |message| {
+            eprintln!("{message}");
+            ExitCode::FAILURE
+        },
+        |()| ExitCode::SUCCESS,
+    )
+}
+
+fn open(
+    given: Config,
+    Common { root, host, .. }: &Common<HostOptions>,
+) -> Result<Workspace, Error> {
+    let builder = Workspace::builder(root.as_deref().unwrap_or(".")).indexing(host.index);
+    let builder = builder.configure(|config| {
+        *config = Config {
+            windows: config.windows,
+            system_encoding: config.system_encoding.take(),
+            ..given
+        }
+    });
+    let Some(url) = &host.model_url else { return builder.open() };
+    let client = host.model.iter().fold(OpenAi::new(url)?, OpenAi::model);
+    let client = host.vision_model.iter().fold(client, OpenAi::vision_model);
+    let client = host.model_key.iter().fold(client, OpenAi::key);
+    let time_limit = host.model_time_limit.map(|limit| Duration::from_millis(limit.into()));
+    builder.model(time_limit.into_iter().fold(client, OpenAi::time_limit)).open()
+}
+
+fn export(folder: &Path) -> std::io::Result<()> {
+    let wit = folder.join("rootbound-wit");
+    std::fs::create_dir_all(&wit)?;
+    WIT.iter().try_for_each(|(name, source)| std::fs::write(wit.join(name), source))?;
+    std::fs::write(folder.join("rootbound.wasm"), COMPONENT)
+}
