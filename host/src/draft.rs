@@ -26,6 +26,8 @@ struct Held {
     folder: Dir,
     name: String,
     _lock: File,
+    /// The file being replaced. While it is open, the rename need not free its blocks.
+    replaced: Option<File>,
 }
 
 impl<'a> Drafts<'a> {
@@ -46,7 +48,7 @@ impl<'a> Drafts<'a> {
             Some(held) => held,
             None => self.lock(draft)?,
         };
-        let folder = &self.held.insert(held).folder;
+        let Held { folder, replaced, .. } = self.held.insert(held);
         // Under the lock, any draft is a dead process's.
         _ = folder.remove_file(&draft.name);
         let target = open_target(folder, &draft.target)?;
@@ -62,7 +64,7 @@ impl<'a> Drafts<'a> {
             fchown(&file, Some(metadata.uid()), Some(metadata.gid()))
                 .map_err(|_| DraftError::ForeignOwner)?;
         }
-        copy_attributes(&target, &file).map_err(failed)?;
+        copy_attributes(replaced.insert(target), &file).map_err(failed)?;
         match own.mode() == metadata.mode() {
             true => Ok(()),
             false => file.set_permissions(Permissions::from_mode(metadata.mode())).map_err(failed),
@@ -87,6 +89,7 @@ impl<'a> Drafts<'a> {
                         folder,
                         name: draft.name.clone(),
                         _lock: lock,
+                        replaced: None,
                     });
                 }
                 Err(TryLockError::WouldBlock) if started.elapsed() > limits::LOCK_TIME => {
@@ -103,6 +106,9 @@ impl Drop for Held {
     /// A draft is still there if the guest was stopped while it wrote.
     fn drop(&mut self) {
         _ = self.folder.remove_file(&self.name);
+        if let Some(replaced) = self.replaced.take() {
+            blocking::unblock(move || drop(replaced)).detach();
+        }
     }
 }
 

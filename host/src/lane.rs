@@ -1,5 +1,7 @@
 //! A place for an instance: it starts one when needed, and replaces one that died.
 
+use std::collections::HashSet;
+
 use rootbound_front::Watch;
 use rootbound_wit::session::{GuestSession, Repository};
 use wasmtime::Store;
@@ -21,7 +23,7 @@ pub struct Lane {
     /// Keeps the promises made to the instance's index, and ends with it.
     watcher: Option<Watcher>,
     /// Calls that are paused in the instance.
-    pub paused: usize,
+    pub paused: HashSet<u64>,
 }
 
 impl Lane {
@@ -48,6 +50,17 @@ impl Lane {
             ),
         };
         instance.invoke(watch, method).inspect_err(|_| *self = Self::default())
+    }
+
+    pub fn scan(
+        &mut self,
+        blueprint: &Blueprint,
+        job: &[u8],
+        watch: &Watch,
+    ) -> Result<Vec<u8>, String> {
+        self.invoke(blueprint, Some(watch), |guest, store, session| {
+            guest.call_scan(store, session, job)
+        })
     }
 
     /// Tells the instance what has changed since its last search.
@@ -100,7 +113,7 @@ impl Lane {
         } else {
             SWOLLEN_BYTES
         };
-        if self.paused == 0
+        if self.paused.is_empty()
             && self.instance.as_ref().is_some_and(|instance| instance.memory() > most)
         {
             *self = Self::default();

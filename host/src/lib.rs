@@ -28,6 +28,8 @@ mod builder;
 #[cfg_attr(not(unix), path = "no_draft.rs")]
 mod draft;
 mod engine;
+#[cfg(unix)]
+mod fast_reads;
 mod instance;
 mod lane;
 mod model;

@@ -54,6 +54,9 @@ pub enum Stop {
 pub fn engine() -> wasmtime::Result<Engine> {
     let mut config = Config::new();
     config.epoch_interruption(true).max_wasm_stack(1 << 20).generate_address_map(false);
+    if std::env::var_os("ROOTBOUND_PERF_MAP").is_some() {
+        config.profiler(wasmtime::ProfilingStrategy::PerfMap);
+    }
     let engine = Engine::new(&config)?;
     let weak = engine.weak();
     std::thread::Builder::new().name("rootbound-ticks".to_owned()).spawn(move || {
@@ -67,6 +70,8 @@ pub fn engine() -> wasmtime::Result<Engine> {
 pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
     let mut linker = Linker::new(engine);
     wasmtime_wasi::p2::add_to_linker_sync(&mut linker)?;
+    #[cfg(unix)]
+    crate::fast_reads::add_to_linker(&mut linker)?;
     Ok(linker)
 }
 

@@ -6,6 +6,7 @@ use std::sync::OnceLock;
 
 use rootbound_wit::limits;
 use rootbound_wit::session::{Dialect, OuterRules, OutsideFile, Repository};
+use rootbound_wit::tools::Limit;
 
 use crate::Error;
 
@@ -25,7 +26,10 @@ fn read(path: &Path) -> io::Result<Option<Vec<u8>>> {
         return Ok(None);
     }
     let mut bytes = Vec::new();
-    std::fs::File::open(path)?.take(limits::RULE_FILE.maximum).read_to_end(&mut bytes)?;
+    std::fs::File::open(path)?.take(limits::RULE_FILE.maximum + 1).read_to_end(&mut bytes)?;
+    limits::RULE_FILE
+        .check(bytes.len())
+        .map_err(|_| io::Error::other(Limit::from(limits::RULE_FILE).to_string()))?;
     Ok(Some(bytes))
 }
 

@@ -56,6 +56,14 @@ impl Server {
         serde_json::from_str(&line).unwrap()
     }
 
+    /// All that the server sends until it ends.
+    pub fn rest(&mut self) -> Vec<Value> {
+        (&mut self.output)
+            .lines()
+            .map(|line| serde_json::from_str(&line.unwrap()).unwrap())
+            .collect()
+    }
+
     pub fn call(&mut self, tool: &str, arguments: Value) -> Answer {
         self.call_together([(tool, arguments)]).remove(0)
     }

@@ -23,6 +23,7 @@ pub const LINE: Bound = bytes("a line", 256 << 20);
 pub const RULE_FILE: Bound = bytes("an ignore or settings file", 4 << 20);
 pub const PATH: Bound = bytes("a path", 4096);
 pub const PATTERN: Bound = bytes("a pattern", 32 << 10);
+pub const COMPILED_PATTERN: Bound = bytes("a compiled pattern", 64 << 20);
 pub const IMAGE_FILE: Bound = bytes("an image", 100 << 20);
 pub const PDF_FILE: Bound = bytes("a PDF", 512 << 20);
 pub const MEDIA: Bound = bytes("media in a reply", 20 << 20);
@@ -36,6 +37,8 @@ pub const EDITS: Bound = Bound { subject: "one call", maximum: 1000, unit: "edit
 pub const GLOBS: Bound = Bound { subject: "one call", maximum: 1000, unit: "patterns" };
 pub const FOLDER_DEPTH: Bound =
     Bound { subject: "a search", maximum: 256, unit: "levels of folders" };
+/// serde_json's own limit.
+pub const JSON_DEPTH: Bound = Bound { subject: "JSON arguments", maximum: 127, unit: "levels" };
 pub const BACKTRACKING: Bound =
     Bound { subject: "backtracking on one line", maximum: 1_000_000, unit: "steps" };
 

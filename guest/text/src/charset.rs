@@ -2,6 +2,8 @@
 
 use std::borrow::Cow;
 
+use crate::simd;
+pub use crate::simd::as_ascii;
 use chardetng::{EncodingDetector, Iso2022JpDetection, Utf8Detection};
 use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE};
 
@@ -71,9 +73,9 @@ pub fn is_binary(head: &[u8]) -> bool {
     if Bom::of(head).charset.is_some() {
         return false;
     }
-    let sample = &head[..head.len().min(256)];
+    let sample = &head[..head.len().min(128)];
     let controls = sample.iter().filter(|byte| matches!(byte, 1..=8 | 14..=26 | 28..=31)).count();
-    controls * 10 > sample.len() * 3 || memchr::memchr(0, head).is_some()
+    controls * 10 > sample.len() * 3 || simd::has_nul(head)
 }
 
 /// Where the sample that decides the encoding starts: just before the first byte that is not ASCII.
@@ -86,14 +88,8 @@ pub fn sample_start(lines: &[u8]) -> usize {
         .map_or(earliest, |newline| earliest + newline + 1)
 }
 
-/// The same as the standard check, in a form that compiles to SIMD.
 pub fn is_ascii(bytes: &[u8]) -> bool {
-    let (blocks, rest) = bytes.as_chunks::<128>();
-    let mut seen = [0; 128];
-    for block in blocks {
-        seen = std::array::from_fn(|i| seen[i] | block[i]);
-    }
-    seen.is_ascii() && rest.is_ascii()
+    as_ascii(bytes).is_some()
 }
 
 impl Charset {
@@ -116,6 +112,12 @@ impl Charset {
     pub fn detect(sample: &[u8], system: Option<Self>) -> Self {
         let sample = &sample[..sample.len().min(SAMPLE_BYTES)];
         let whole = sample.len() < SAMPLE_BYTES;
+        // The end of a sample may cut a character.
+        if simdutf8::basic::from_utf8(sample).is_ok()
+            || (!whole && Encoding::utf8_valid_up_to(sample) + 4 > SAMPLE_BYTES)
+        {
+            return Self::UTF_8;
+        }
         let (mut valid, mut invalid) = (0, 0);
         for chunk in sample.utf8_chunks() {
             valid += chunk.valid().bytes().filter(|byte| *byte >= 0xC0).count();
@@ -125,9 +127,10 @@ impl Charset {
             return Self::UTF_8;
         }
         let fits = |charset: &Self| {
-            let text = charset.decode(sample);
-            // The end of a sample may cut a character.
-            !text.trim_end_matches(|c| !whole && c == '\u{FFFD}').contains('\u{FFFD}')
+            !charset
+                .decode(sample)
+                .trim_end_matches(|c| !whole && c == '\u{FFFD}')
+                .contains('\u{FFFD}')
         };
         let system = system.filter(fits);
         let is_short = sample.iter().filter(|byte| !byte.is_ascii()).count() < TOO_FEW_TO_GUESS;
@@ -135,6 +138,10 @@ impl Charset {
         detector.feed(sample, whole);
         let guess = Self::Other(detector.guess(None, Utf8Detection::Deny));
         system.filter(|_| is_short || !fits(&guess)).unwrap_or(guess)
+    }
+
+    pub fn is_ascii_compatible(self) -> bool {
+        matches!(self, Self::Other(encoding) if encoding.is_ascii_compatible())
     }
 
     pub fn name(self) -> &'static str {

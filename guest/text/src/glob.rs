@@ -17,8 +17,9 @@ pub struct Glob {
     /// The leading segments, up to one that may span several: a folder that fails these holds no match.
     leading: Vec<Regex>,
     spans_folders: bool,
-    /// Plain ASCII that every match ends in, which is cheaper to test than `whole`.
-    suffix: String,
+    /// Plain ASCII that every matching name holds, which is cheaper to test than `whole`.
+    literal: String,
+    literal_ends_name: bool,
     case_sensitive: bool,
 }
 
@@ -33,6 +34,7 @@ impl Glob {
             .iter()
             .take_while(|segment| !segment.contains("**") && !segment.contains('/'))
             .count();
+        let tail = if pattern.ends_with("**") { &pattern } else { pattern.trim_end_matches('*') };
         let is_plain = |c: char| c.is_ascii_alphanumeric() || "._-".contains(c);
         Ok(Self {
             whole: compile(&segments.join("/"))?,
@@ -41,7 +43,8 @@ impl Glob {
                 .map(|s| compile(s))
                 .collect::<Result<_, _>>()?,
             spans_folders: fixed < segments.len(),
-            suffix: pattern[pattern.trim_end_matches(is_plain).len()..].to_owned(),
+            literal: tail[tail.trim_end_matches(is_plain).len()..].to_owned(),
+            literal_ends_name: tail == pattern,
             case_sensitive,
         })
     }
@@ -54,10 +57,12 @@ impl Glob {
 
     /// A quick test on a file's name: false means that no path with this name matches.
     pub fn may_match_name(&self, name: &str) -> bool {
-        let tail = name.len().checked_sub(self.suffix.len()).map(|start| &name.as_bytes()[start..]);
-        tail.is_some_and(|tail| {
-            tail.eq_ignore_ascii_case(self.suffix.as_bytes()) || !tail.is_ascii()
-        })
+        let skipped =
+            if self.literal_ends_name { name.len().saturating_sub(self.literal.len()) } else { 0 };
+        let is_literal = |part: &[u8]| part.eq_ignore_ascii_case(self.literal.as_bytes());
+        self.literal.is_empty()
+            || name.as_bytes()[skipped..].windows(self.literal.len()).any(is_literal)
+            || !name.is_ascii()
     }
 
     pub fn matches(&self, path: &str) -> bool {

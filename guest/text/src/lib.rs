@@ -11,6 +11,7 @@ pub mod notebook;
 pub mod pages;
 pub mod placeholder;
 pub mod search;
+mod simd;
 mod text;
 
 pub use text::{Splice, Text, Unencodable, with_lf};

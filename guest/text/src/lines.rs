@@ -6,7 +6,7 @@ use std::ops::Range;
 pub const CUT_MARK: &str = "... [truncated]";
 
 pub fn count_newlines(text: &str) -> u64 {
-    bytecount::count(text.as_bytes(), b'\n') as u64
+    crate::simd::count(text.as_bytes(), b'\n') as u64
 }
 
 /// A final newline does not start another line.
@@ -56,7 +56,7 @@ pub fn without_ending(line: &str) -> &str {
 
 /// The length in UTF-16 units, which is what the dialects' limits count.
 pub fn units(text: &str) -> usize {
-    if text.is_ascii() { text.len() } else { text.encode_utf16().count() }
+    if crate::charset::is_ascii(text.as_bytes()) { text.len() } else { text.encode_utf16().count() }
 }
 
 /// The longest start of `text` within `max` UTF-16 units.

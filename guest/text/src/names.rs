@@ -19,7 +19,8 @@ pub fn are_alike(a: &str, b: &str) -> bool {
 
 /// The name with control characters escaped, so that it cannot pass for further lines of a result.
 pub fn on_one_line(name: &str) -> Cow<'_, str> {
-    if !name.contains(char::is_control) {
+    // Control characters beyond ASCII start with 0xC2.
+    if !name.bytes().any(|byte| byte.is_ascii_control() || byte == 0xC2) {
         return name.into();
     }
     name.chars()

@@ -1,7 +1,7 @@
 //! Runs calls in their lanes, and answers what they ask of the host.
 
-use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::{Arc, mpsc};
 
 use parking_lot::{Mutex, MutexGuard};
 use rootbound_front::{Outcome, Watch};
@@ -104,7 +104,7 @@ impl Calls {
         outcome.unwrap_or_else(stopped)
     }
 
-    pub fn decide(&self, call: u64, decision: Decision, watch: &Watch) -> Outcome {
+    pub fn decide(self: &Arc<Self>, call: u64, decision: Decision, watch: &Watch) -> Outcome {
         let resumed = self.file_lane().and_then(|mut lane| {
             let step = self.resume(&mut lane, call, Answer::Decision(decision), watch)?;
             self.follow(lane, step, watch)
@@ -125,7 +125,7 @@ impl Calls {
     }
 
     fn follow(
-        &self,
+        self: &Arc<Self>,
         mut lane: MutexGuard<Lane>,
         mut step: Step,
         watch: &Watch,
@@ -147,7 +147,7 @@ impl Calls {
                     return Ok(Outcome::Done(reply));
                 }
             };
-            lane.paused += 1;
+            lane.paused.insert(call);
             let answer = match request {
                 _ if (watch.is_cancelled)() => Answer::Cancel,
                 Request::Approve(proposal) => return Ok(Outcome::Proposed { call, proposal }),
@@ -162,7 +162,7 @@ impl Calls {
                 }
                 Request::Scan(round) => {
                     MutexGuard::unlocked_fair(&mut lane, || (watch.progress)(round.files_searched));
-                    Answer::Scanned(self.scan(&mut lane, &round.jobs, watch)?)
+                    Answer::Scanned(self.scan(&mut lane, round.jobs, watch)?)
                 }
             };
             step = self.resume(&mut lane, call, answer, watch)?;
@@ -176,10 +176,9 @@ impl Calls {
         answer: Answer,
         watch: &Watch,
     ) -> Result<Step, String> {
-        if !lane.is_running() {
-            return Err("another call ended the instance that it was waiting in".to_owned());
+        if !lane.paused.remove(&call) {
+            return Err("the instance that it was waiting in has ended".to_owned());
         }
-        lane.paused = lane.paused.saturating_sub(1);
         // A write that has begun is not interrupted.
         let watch = Some(watch).filter(|_| !matches!(answer, Answer::Drafted(_)));
         let answer =
@@ -191,34 +190,30 @@ impl Calls {
 
     /// Runs the first job in `lane` and the others in helpers, all at once.
     fn scan(
-        &self,
+        self: &Arc<Self>,
         lane: &mut Lane,
-        jobs: &[Vec<u8>],
+        jobs: Vec<Vec<u8>>,
         watch: &Watch,
     ) -> Result<Vec<Vec<u8>>, String> {
-        let run = |lane: &mut Lane, job: &Vec<u8>| {
-            lane.invoke(&self.blueprint, Some(watch), |guest, store, session| {
-                guest.call_scan(store, session, job)
-            })
-        };
-        let help = |job| {
-            let mut helper = self.helpers.lock().pop().unwrap_or_default();
-            let found = helper
-                .catch_up(&self.blueprint, &self.git.repository())
-                .and_then(|()| run(&mut helper, job));
-            helper.shed();
-            self.helpers.lock().push(helper);
-            found
-        };
-        std::thread::scope(|scope| {
-            let helpers: Vec<_> =
-                jobs.iter().skip(1).map(|job| scope.spawn(|| help(job))).collect();
-            let own = jobs.first().map(|job| run(lane, job));
-            let helped = helpers.into_iter().map(|helper| {
-                helper.join().unwrap_or_else(|panic| std::panic::resume_unwind(panic))
-            });
-            own.into_iter().chain(helped).collect()
-        })
+        let (mut jobs, (sender, helped)) = (jobs.into_iter(), mpsc::channel());
+        let own = jobs.next();
+        for job in jobs {
+            let (calls, watch, sender) = (self.clone(), watch.clone(), sender.clone());
+            // A pooled thread wakes on an idle core, where a new one may first wait behind its parent.
+            blocking::unblock(move || _ = sender.send(calls.help(&job, &watch))).detach();
+        }
+        drop(sender);
+        let own = own.map(|job| lane.scan(&self.blueprint, &job, watch));
+        own.into_iter().chain(helped).collect()
+    }
+
+    fn help(&self, job: &[u8], watch: &Watch) -> Result<Vec<u8>, String> {
+        let mut helper = self.helpers.lock().pop().unwrap_or_default();
+        helper.catch_up(&self.blueprint, &self.git.repository())?;
+        let found = helper.scan(&self.blueprint, job, watch)?;
+        helper.shed();
+        self.helpers.lock().push(helper);
+        Ok(found)
     }
 
     pub fn build_index(&self) -> bool {

@@ -3,14 +3,17 @@
 //! Filters of one size are stored 32 abreast, with one word for each bit position, so a query tests 32
 //! blocks with one load.
 
-use super::literals::{FOLDING_TO_ASCII, Requirement, fold};
-use super::pattern::lower;
+use std::collections::HashMap;
+use std::sync::LazyLock;
 
-const GRAM: usize = 4;
+use super::literals::{Folding, Requirement};
+
 const HASH_BITS: u32 = 18;
-const SMALLEST_BITS: u32 = 8;
-/// A filter has between this many bits for each distinct gram, and twice as many.
-const BITS_PER_GRAM: f32 = 2.25;
+const SMALLEST: usize = 128;
+/// A new filter has this many bits for each distinct gram, rounded up to one of few sizes.
+const BITS_PER_GRAM: usize = 5;
+/// Past this, filters are halved: a large tree gives up some speed to save memory.
+const COMFORTABLE_BYTES: usize = 92 << 20;
 
 /// Names the filter of one block.
 #[derive(Clone, Copy, Debug)]
@@ -24,11 +27,18 @@ impl Filter {
 
 #[derive(Default)]
 pub struct Filters {
-    groups: Vec<Box<[u32]>>,
+    groups: Vec<Group>,
+    /// How many groups, from the first, have been halved.
+    halved: usize,
     /// For each size, the filters that are not in use.
-    free: [Vec<Filter>; HASH_BITS as usize + 1],
+    free: HashMap<usize, Vec<Filter>>,
     bytes: usize,
-    lowered: Vec<u8>,
+}
+
+struct Group {
+    rows: Vec<u32>,
+    /// How many rows it was made with.
+    size: usize,
 }
 
 /// The blocks that may satisfy a requirement.
@@ -41,8 +51,41 @@ impl Candidates {
     }
 }
 
-fn hash(gram: &[u8; GRAM]) -> usize {
-    (u32::from_le_bytes(*gram).wrapping_mul(0x9E37_79B1) >> (u32::BITS - HASH_BITS)) as usize
+fn hash(gram: u32) -> u32 {
+    gram.wrapping_mul(0x9E37_79B1) >> (u32::BITS - HASH_BITS)
+}
+
+/// The two rows of a gram. They scale with the number of rows, so merging neighbours halves a filter.
+fn rows_of(hash: u32, rows: usize) -> [usize; 2] {
+    let other = hash.wrapping_mul(0x2_78DD) % (1 << HASH_BITS);
+    [hash, other].map(|hash| ((u64::from(hash) * rows as u64) >> HASH_BITS) as usize)
+}
+
+/// One bit for the hash of each gram. Only ASCII is folded here.
+fn hashes_in(text: &[u8]) -> [u32; 1 << (HASH_BITS - 5)] {
+    static FOLDED: LazyLock<[u8; 256]> = LazyLock::new(|| {
+        std::array::from_fn(|byte| {
+            if byte < 128 {
+                Folding::CaseAndSpace.character(byte as u8 as char) as u8
+            } else {
+                byte as u8
+            }
+        })
+    });
+    let (folded, mut seen, mut gram) = (&*FOLDED, [0; _], 0u32);
+    let mut add = |byte: &u8| {
+        let longer = gram << 8 | u32::from(folded[usize::from(*byte)]);
+        gram = std::hint::select_unpredictable(
+            longer as u16 == u16::from_be_bytes(*b"  "),
+            gram,
+            longer,
+        );
+        seen[hash(gram) as usize / 32] |= 1 << (hash(gram) % 32);
+    };
+    let (eights, rest) = text.as_chunks::<8>();
+    eights.iter().for_each(|eight| eight.iter().for_each(&mut add));
+    rest.iter().for_each(add);
+    seen
 }
 
 impl Filters {
@@ -52,56 +95,66 @@ impl Filters {
     }
 
     pub fn add(&mut self, text: &str, is_ascii: bool) -> Filter {
-        if !is_ascii && text.contains(FOLDING_TO_ASCII.map(|(letter, _)| letter)) {
-            self.lowered = text.chars().map(fold).collect::<String>().into_bytes();
+        let fold = |c| Folding::CaseAndSpace.character(c);
+        let needs_folding = !is_ascii && text.chars().any(|c| !c.is_ascii() && fold(c) != c);
+        let seen = if needs_folding {
+            hashes_in(text.chars().map(fold).collect::<String>().as_bytes())
         } else {
-            lower(text.as_bytes(), &mut self.lowered);
-        }
-        let mut seen = [0u64; 1 << (HASH_BITS - 6)];
-        for hash in self.lowered.array_windows().map(hash) {
-            seen[hash / 64] |= 1 << (hash % 64);
-        }
+            hashes_in(text.as_bytes())
+        };
         let distinct: u32 = seen.iter().map(|word| word.count_ones()).sum();
-        let bits = ((distinct as f32 * BITS_PER_GRAM) as u32).next_power_of_two().ilog2();
-        let filter = self.allocate(bits.clamp(SMALLEST_BITS, HASH_BITS));
+        let wanted = (distinct as usize * BITS_PER_GRAM).clamp(SMALLEST, 1 << HASH_BITS);
+        let filter = self.allocate(wanted.next_multiple_of(wanted.next_power_of_two() / 8));
         let (group, bit) = filter.place();
-        let rows = &mut self.groups[group];
-        // Folding the table onto the filter's size first sets each row once.
-        let (folded, rest) = seen.split_at_mut(rows.len() / 64);
-        for part in rest.chunks_exact(folded.len()) {
-            folded.iter_mut().zip(part).for_each(|(word, more)| *word |= more);
-        }
-        for (word, rows) in folded.iter().zip(rows.as_chunks_mut::<64>().0) {
-            let mut word = *word;
+        let rows = self.groups[group].rows.as_mut_slice();
+        for (first, pair) in (0..).step_by(64).zip(seen.as_chunks::<2>().0) {
+            let mut word = u64::from(pair[0]) | u64::from(pair[1]) << 32;
             while word != 0 {
-                rows[word.trailing_zeros() as usize % 64] |= bit;
+                rows_of(first + word.trailing_zeros(), rows.len())
+                    .into_iter()
+                    .for_each(|row| rows[row] |= bit);
                 word &= word - 1;
             }
         }
         filter
     }
 
-    fn allocate(&mut self, bits: u32) -> Filter {
-        let free = &mut self.free[bits as usize];
+    fn allocate(&mut self, size: usize) -> Filter {
+        let free = self.free.entry(size).or_default();
         if let Some(filter) = free.pop() {
             return filter;
         }
         let first = self.groups.len() as u32 * u32::BITS;
-        self.groups.push(vec![0; 1 << bits].into());
-        self.bytes += size_of::<u32>() << bits;
+        self.groups.push(Group { rows: vec![0; size], size });
+        self.bytes += size * size_of::<u32>();
         free.extend((first + 1..first + u32::BITS).rev().map(Filter));
+        while self.bytes > COMFORTABLE_BYTES && self.halved < self.groups.len() {
+            self.halve_next();
+        }
         Filter(first)
+    }
+
+    fn halve_next(&mut self) {
+        let rows = &mut self.groups[self.halved].rows;
+        *rows = rows.as_chunks().0.iter().map(|[even, odd]| even | odd).collect();
+        self.bytes -= size_of_val(rows.as_slice());
+        self.halved += 1;
     }
 
     pub fn remove(&mut self, filter: Filter) {
         let (group, bit) = filter.place();
-        let rows = &mut self.groups[group];
+        let Group { rows, size } = &mut self.groups[group];
         rows.iter_mut().for_each(|row| *row &= !bit);
-        self.free[rows.len().ilog2() as usize].push(filter);
+        self.free.entry(*size).or_default().push(filter);
     }
 
     pub fn candidates(&self, requirement: &Requirement) -> Candidates {
-        Candidates(self.groups.iter().map(|rows| satisfying(rows, requirement, u32::MAX)).collect())
+        Candidates(
+            self.groups
+                .iter()
+                .map(|group| satisfying(&group.rows, requirement, u32::MAX))
+                .collect(),
+        )
     }
 }
 
@@ -109,10 +162,13 @@ impl Filters {
 fn satisfying(rows: &[u32], requirement: &Requirement, among: u32) -> u32 {
     match requirement {
         _ if among == 0 => 0,
-        Requirement::Contains(literal) => literal
-            .as_bytes()
-            .array_windows()
-            .fold(among, |left, gram| left & rows[hash(gram) & (rows.len() - 1)]),
+        Requirement::Contains(literal) => {
+            let with = |left: u32, gram: &[u8; 4]| {
+                let [first, second] = rows_of(hash(u32::from_be_bytes(*gram)), rows.len());
+                Some(left & rows[first] & rows[second]).filter(|left| *left != 0)
+            };
+            literal.as_bytes().array_windows().try_fold(among, with).unwrap_or(0)
+        }
         Requirement::All(parts) => {
             parts.iter().fold(among, |left, part| satisfying(rows, part, left))
         }
@@ -123,13 +179,15 @@ fn satisfying(rows: &[u32], requirement: &Requirement, among: u32) -> u32 {
 }
 
 #[test]
-fn a_filter_keeps_its_block_and_rules_out_others_also_when_reused() {
+fn a_filter_keeps_its_block_and_rules_out_others_also_when_halved_or_reused() {
     let mut filters = Filters::default();
     let wanted = Requirement::Contains("kitchen sink".to_owned());
-    let with = filters.add("the \u{212A}itchen SINK", false);
+    let with = filters.add("the \u{212A}itchen\u{A0}\t SINK", false);
     let without = filters.add("the garden hose", true);
     let candidates = filters.candidates(&wanted);
     assert!(candidates.contains(with) && !candidates.contains(without));
+    filters.halve_next();
+    assert!(filters.candidates(&wanted).contains(with));
     filters.remove(with);
     let reused = filters.add("a bath tub", true);
     assert!(!filters.candidates(&wanted).contains(reused));

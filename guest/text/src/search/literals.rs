@@ -13,6 +13,8 @@ use super::syntax::characters_of;
 pub(super) const FOLDING_TO_ASCII: [(char, char); 2] = [('\u{212A}', 'k'), ('\u{17F}', 's')];
 const MAX_SPELLINGS: usize = 16;
 const MAX_CLASS: usize = 4;
+/// Enough for `\s`, which may fold to one character.
+const MAX_UNFOLDED_CLASS: usize = 32;
 
 /// A condition on folded text, which holds wherever the pattern matches.
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -21,6 +23,13 @@ pub enum Requirement {
     /// Of none, this always holds.
     All(Vec<Requirement>),
     Any(Vec<Requirement>),
+}
+
+#[derive(Clone, Copy, PartialEq)]
+pub(super) enum Folding {
+    Case,
+    /// Each run of white space also becomes one space, so that `static\s+int` is one literal.
+    CaseAndSpace,
 }
 
 type Spellings = BTreeSet<String>;
@@ -32,8 +41,8 @@ enum Knowledge {
 }
 
 impl Requirement {
-    pub(super) fn of(hir: &Hir) -> Self {
-        analyse(hir).into()
+    pub(super) fn of(hir: &Hir, folding: Folding) -> Self {
+        folding.analyse(hir).into()
     }
 
     /// A few literals, as long as can be had, of which every match holds one.
@@ -69,80 +78,95 @@ impl From<Knowledge> for Requirement {
     }
 }
 
-pub(super) fn fold(c: char) -> char {
-    FOLDING_TO_ASCII
-        .iter()
-        .find(|(from, _)| *from == c)
-        .map_or(c.to_ascii_lowercase(), |(_, to)| *to)
-}
-
 fn empty_text() -> Spellings {
     Spellings::from([String::new()])
 }
 
-fn analyse(hir: &Hir) -> Knowledge {
-    let unknown = Knowledge::Partial(Requirement::All(Vec::new()));
-    match hir.kind() {
-        HirKind::Empty | HirKind::Look(_) => Knowledge::Exact(empty_text()),
-        HirKind::Literal(literal) => Knowledge::Exact(
-            [String::from_utf8_lossy(&literal.0).chars().map(fold).collect()].into(),
-        ),
-        HirKind::Class(class) => {
-            let class = characters_of(class);
-            let members: Vec<_> = class
-                .iter()
-                .flat_map(|range| range.start()..=range.end())
-                .take(3 * MAX_CLASS + 1)
-                .collect();
-            let spellings: Spellings = members.iter().map(|c| fold(*c).to_string()).collect();
-            if members.len() <= 3 * MAX_CLASS && spellings.len() <= MAX_CLASS {
-                Knowledge::Exact(spellings)
-            } else {
-                unknown
-            }
-        }
-        HirKind::Capture(capture) => analyse(&capture.sub),
-        HirKind::Repetition(repetition) => {
-            match (repetition.min, repetition.max, analyse(&repetition.sub)) {
-                (0, Some(1), Knowledge::Exact(spellings)) => {
-                    Knowledge::Exact(&spellings | &empty_text())
-                }
-                (0, ..) => unknown,
-                (_, _, once) => Knowledge::Partial(once.into()),
-            }
-        }
-        HirKind::Concat(parts) => in_sequence(parts),
-        HirKind::Alternation(choices) => {
-            choices.iter().map(analyse).reduce(either).unwrap_or(unknown)
+impl Folding {
+    pub fn character(self, c: char) -> char {
+        match FOLDING_TO_ASCII.iter().find(|(from, _)| *from == c) {
+            Some((_, to)) => *to,
+            None if self == Self::CaseAndSpace && c.is_whitespace() => ' ',
+            None => c.to_ascii_lowercase(),
         }
     }
-}
 
-fn in_sequence(parts: &[Hir]) -> Knowledge {
-    let mut required = Vec::new();
-    let mut run = empty_text();
-    for part in parts {
-        let (finished, partial) = match analyse(part) {
-            Knowledge::Exact(next) if run.len() * next.len() <= MAX_SPELLINGS => {
-                run = run
-                    .iter()
-                    .flat_map(|head| next.iter().map(move |tail| format!("{head}{tail}")))
-                    .collect();
-                continue;
+    fn append(self, mut folded: String, more: &str) -> String {
+        for c in more.chars().map(|c| self.character(c)) {
+            if self == Self::Case || c != ' ' || !folded.ends_with(' ') {
+                folded.push(c);
             }
-            Knowledge::Exact(next) => (std::mem::replace(&mut run, next), None),
-            Knowledge::Partial(partial) => {
-                (std::mem::replace(&mut run, empty_text()), Some(partial))
+        }
+        folded
+    }
+
+    fn analyse(self, hir: &Hir) -> Knowledge {
+        let unknown = Knowledge::Partial(Requirement::All(Vec::new()));
+        match hir.kind() {
+            HirKind::Empty | HirKind::Look(_) => Knowledge::Exact(empty_text()),
+            HirKind::Literal(literal) => Knowledge::Exact(
+                [self.append(String::new(), &String::from_utf8_lossy(&literal.0))].into(),
+            ),
+            HirKind::Class(class) => {
+                let class = characters_of(class);
+                let members = || class.iter().flat_map(|range| range.start()..=range.end());
+                let is_small = members().nth(MAX_UNFOLDED_CLASS).is_none();
+                let spellings = is_small.then(|| {
+                    members().map(|c| self.character(c).to_string()).collect::<Spellings>()
+                });
+                spellings
+                    .filter(|spellings| spellings.len() <= MAX_CLASS)
+                    .map_or(unknown, Knowledge::Exact)
             }
-        };
-        required.push(Knowledge::Exact(finished).into());
-        required.extend(partial);
+            HirKind::Capture(capture) => self.analyse(&capture.sub),
+            HirKind::Repetition(repetition) => {
+                match (repetition.min, self.analyse(&repetition.sub)) {
+                    (min, Knowledge::Exact(once))
+                        if repetition.max == Some(1) || self.absorbs_repeats(&once) =>
+                    {
+                        Knowledge::Exact(if min == 0 { &once | &empty_text() } else { once })
+                    }
+                    (0, _) => unknown,
+                    (_, once) => Knowledge::Partial(once.into()),
+                }
+            }
+            HirKind::Concat(parts) => self.in_sequence(parts),
+            HirKind::Alternation(choices) => {
+                choices.iter().map(|choice| self.analyse(choice)).reduce(either).unwrap_or(unknown)
+            }
+        }
     }
-    if required.is_empty() {
-        return Knowledge::Exact(run);
+
+    fn absorbs_repeats(self, spellings: &Spellings) -> bool {
+        self == Self::CaseAndSpace && spellings.iter().all(|spelling| spelling == " ")
     }
-    required.push(Knowledge::Exact(run).into());
-    Knowledge::Partial(Requirement::All(required))
+
+    fn in_sequence(self, parts: &[Hir]) -> Knowledge {
+        let mut required = Vec::new();
+        let mut run = empty_text();
+        for part in parts {
+            let (finished, partial) = match self.analyse(part) {
+                Knowledge::Exact(next) if run.len() * next.len() <= MAX_SPELLINGS => {
+                    run = run
+                        .iter()
+                        .flat_map(|head| next.iter().map(|tail| self.append(head.clone(), tail)))
+                        .collect();
+                    continue;
+                }
+                Knowledge::Exact(next) => (std::mem::replace(&mut run, next), None),
+                Knowledge::Partial(partial) => {
+                    (std::mem::replace(&mut run, empty_text()), Some(partial))
+                }
+            };
+            required.push(Knowledge::Exact(finished).into());
+            required.extend(partial);
+        }
+        if required.is_empty() {
+            return Knowledge::Exact(run);
+        }
+        required.push(Knowledge::Exact(run).into());
+        Knowledge::Partial(Requirement::All(required))
+    }
 }
 
 fn either(a: Knowledge, b: Knowledge) -> Knowledge {
@@ -161,14 +185,16 @@ fn either(a: Knowledge, b: Knowledge) -> Knowledge {
 
 #[test]
 fn the_best_literals_are_folded_and_certain() {
-    for (pattern, literals) in [
-        (r"static\s+int\s+\w+_Suspend_late", Some(vec!["_suspend_late"])),
-        ("err_sys|Kick", Some(vec!["err_sys", "kick"])),
-        ("colou?r", Some(vec!["color", "colour"])),
-        ("École", Some(vec!["École", "école"])),
-        (r"abc|\d+", None),
+    for (pattern, folding, literals) in [
+        (r"static\s+int\s+\w+_Suspend_late", Folding::Case, Some(vec!["_suspend_late"])),
+        ("err_sys|Kick", Folding::Case, Some(vec!["err_sys", "kick"])),
+        ("colou?r", Folding::Case, Some(vec!["color", "colour"])),
+        ("École", Folding::Case, Some(vec!["École", "école"])),
+        (r"abc|\d+", Folding::Case, None),
+        (r"static \s+int\s*\(", Folding::CaseAndSpace, Some(vec!["static int (", "static int("])),
     ] {
-        let requirement = Requirement::of(&super::syntax::parse(pattern, false).unwrap().hir);
+        let requirement =
+            Requirement::of(&super::syntax::parse(pattern, false).unwrap().hir, folding);
         assert_eq!(requirement.best_literals(8), literals, "{pattern}");
     }
 }

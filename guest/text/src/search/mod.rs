@@ -1,6 +1,7 @@
 //! Finding lines by regular expression, and ruling out text that cannot hold one.
 
 mod filters;
+mod finder;
 mod literals;
 mod pattern;
 mod syntax;

@@ -1,6 +1,6 @@
 //! A pattern that finds the matching lines in a run of lines.
 
-use std::cell::{OnceCell, RefCell};
+use std::cell::OnceCell;
 use std::ops::{ControlFlow, Range};
 
 use memchr::memmem;
@@ -8,7 +8,8 @@ use regex_automata::Input;
 use regex_automata::meta::Regex;
 use regex_syntax::hir::Hir;
 
-use super::literals::{FOLDING_TO_ASCII, Requirement};
+use super::finder::Finder;
+use super::literals::{FOLDING_TO_ASCII, Folding, Requirement};
 use super::syntax;
 use crate::lines;
 
@@ -23,6 +24,8 @@ pub struct PatternOptions {
     pub fixed_string: bool,
     /// How far look-around and back-references may backtrack on one line.
     pub max_steps: usize,
+    /// How large the compiled pattern may be.
+    pub max_bytes: usize,
 }
 
 #[derive(Clone, Debug, PartialEq, Eq)]
@@ -38,12 +41,12 @@ pub struct LinePattern {
     hir: Hir,
     requirement: Requirement,
     /// Every match holds one of these.
-    literals: Option<Vec<memmem::Finder<'static>>>,
+    literals: Option<Vec<Finder>>,
     ascii: Regex,
     /// Compiled only if a line needs it: one `\w` takes longer than most indexed searches.
     unicode: OnceCell<Result<Regex, PatternError>>,
     backtracking: Option<fancy_regex::Regex>,
-    lowered: RefCell<Vec<u8>>,
+    max_bytes: usize,
 }
 
 impl LinePattern {
@@ -60,22 +63,24 @@ impl LinePattern {
                 .seek(true);
             builder.build().map_err(|error| PatternError::Invalid(error.to_string()))
         });
-        let requirement = Requirement::of(&hir);
-        let finder = |literal: &str| memmem::Finder::new(literal).into_owned();
-        let literals = requirement
+        let requirement = Requirement::of(&hir, Folding::CaseAndSpace);
+        let literal_text = Requirement::of(&hir, Folding::Case);
+        let literals = literal_text
             .best_literals(MAX_LITERALS)
-            .map(|best| best.into_iter().map(finder).collect());
+            .map(|best| best.into_iter().map(Finder::new).collect());
         Ok(Self {
-            ascii: compile(&syntax::for_ascii(&hir), literals.is_none())?,
+            ascii: compile(&syntax::for_ascii(&hir), literals.is_none(), options.max_bytes)?,
             unicode: OnceCell::new(),
             backtracking: backtracking.transpose()?,
-            lowered: RefCell::default(),
+            max_bytes: options.max_bytes,
+
             hir,
             requirement,
             literals,
         })
     }
 
+    /// What the filters of an index can test.
     pub fn requirement(&self) -> &Requirement {
         &self.requirement
     }
@@ -88,13 +93,13 @@ impl LinePattern {
         mut found: impl FnMut(usize, &str) -> Result<ControlFlow<()>, PatternError>,
     ) -> Result<(), PatternError> {
         let shortest = self.hir.properties().minimum_len().unwrap_or(usize::MAX);
-        let mut lowered = self.lowered.borrow_mut();
+
         let mut finder = match &self.literals {
             Some(literals) if is_ascii || !has_letter_folding_to_ascii(text) => {
-                lower(text.as_bytes(), &mut lowered);
+                let text = text.as_bytes();
                 CandidateFinder::Literals(
-                    &lowered,
-                    literals.iter().map(|literal| (literal, literal.find(&lowered))).collect(),
+                    text,
+                    literals.iter().map(|literal| (literal, literal.find(text))).collect(),
                 )
             }
             _ if is_ascii && shortest < LONG_MATCH => CandidateFinder::Automaton(&self.ascii, text),
@@ -143,19 +148,19 @@ impl LinePattern {
             return Ok(&self.ascii);
         }
         self.unicode
-            .get_or_init(|| compile(&self.hir, self.literals.is_none()))
+            .get_or_init(|| compile(&self.hir, self.literals.is_none(), self.max_bytes))
             .as_ref()
             .map_err(Clone::clone)
     }
 }
 
-fn compile(hir: &Hir, with_prefilter: bool) -> Result<Regex, PatternError> {
+fn compile(hir: &Hir, with_prefilter: bool, max_bytes: usize) -> Result<Regex, PatternError> {
     let config = Regex::config()
         .auto_prefilter(with_prefilter)
         .onepass(false)
         .hybrid_cache_capacity(16 << 20);
     Regex::builder()
-        .configure(config.nfa_size_limit(Some(64 << 20)))
+        .configure(config.nfa_size_limit(Some(max_bytes)))
         .build_from_hir(hir)
         .map_err(|_| PatternError::TooLarge)
 }
@@ -166,22 +171,10 @@ fn has_letter_folding_to_ascii(text: &str) -> bool {
     })
 }
 
-/// WebAssembly has no fast search that ignores case, but it lowers text at the speed of a copy.
-pub(super) fn lower(text: &[u8], lowered: &mut Vec<u8>) {
-    lowered.resize(text.len(), 0);
-    let ((blocks, rest), (lowered_blocks, lowered_rest)) =
-        (text.as_chunks::<128>(), lowered.as_chunks_mut::<128>());
-    for (block, lowered) in blocks.iter().zip(lowered_blocks) {
-        *lowered = block.map(|byte| byte.to_ascii_lowercase());
-    }
-    lowered_rest.copy_from_slice(rest);
-    lowered_rest.make_ascii_lowercase();
-}
-
 /// Finds an offset in the next line that may match.
 enum CandidateFinder<'a> {
-    /// The lowered text, and each literal with where it next occurs.
-    Literals(&'a [u8], Vec<(&'a memmem::Finder<'static>, Option<usize>)>),
+    /// The text, and each literal with where it next occurs.
+    Literals(&'a [u8], Vec<(&'a Finder, Option<usize>)>),
     Automaton(&'a Regex, &'a str),
     EveryLine,
 }
@@ -189,11 +182,11 @@ enum CandidateFinder<'a> {
 impl CandidateFinder<'_> {
     fn next(&mut self, from: usize) -> Option<usize> {
         match self {
-            Self::Literals(lowered, literals) => {
+            Self::Literals(text, literals) => {
                 for (literal, next) in
                     literals.iter_mut().filter(|(_, next)| next.is_some_and(|at| at < from))
                 {
-                    *next = literal.find(&lowered[from..]).map(|at| from + at);
+                    *next = literal.find(&text[from..]).map(|at| from + at);
                 }
                 literals.iter().filter_map(|(_, next)| *next).min()
             }
@@ -211,8 +204,12 @@ mod tests {
     use crate::charset;
 
     fn matching(pattern: &str, text: &str) -> Result<Vec<String>, PatternError> {
-        let options =
-            PatternOptions { case_sensitive: false, fixed_string: false, max_steps: 10_000 };
+        let options = PatternOptions {
+            case_sensitive: false,
+            fixed_string: false,
+            max_steps: 10_000,
+            max_bytes: 1 << 20,
+        };
         let mut lines = Vec::new();
         LinePattern::new(pattern, options)?.for_each_line(
             text,

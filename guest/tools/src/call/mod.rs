@@ -97,7 +97,7 @@ impl Call {
             file.fingerprint().ok()
         };
         if self.terms.demands_prior_read
-            && let Some(fingerprint) = self.index.borrow_mut().fingerprint(path).or_else(from_disk)
+            && let Some(fingerprint) = self.index.borrow().fingerprint(path).or_else(from_disk)
         {
             self.memory.borrow_mut().note(path, fingerprint, View::Glimpse);
         }

@@ -63,8 +63,13 @@ fn is_required(schema: &Value, name: &str) -> bool {
 pub fn read(arguments: &str, schema: &Value, aliases: &[(&str, &str)]) -> Result<Value, String> {
     limits::REQUEST.check(arguments.len()).map_err(|_| Limit::from(limits::REQUEST).to_string())?;
     let arguments = if arguments.trim().is_empty() { "{}" } else { arguments };
-    let mut arguments: Map<String, Value> = serde_json::from_str(arguments)
-        .map_err(|error| format!("the arguments are not a JSON object: {error}"))?;
+    let mut arguments: Map<String, Value> =
+        serde_json::from_str(arguments).map_err(|error| match error.to_string() {
+            why if why.starts_with("recursion limit") => {
+                Limit::from(limits::JSON_DEPTH).to_string()
+            }
+            why => format!("the arguments are not a JSON object: {why}"),
+        })?;
     for (alias, name) in aliases {
         if let Some(value) = arguments
             .remove(*alias)

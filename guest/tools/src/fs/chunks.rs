@@ -110,19 +110,16 @@ impl Chunks {
             hasher.update(&self.buffer[..len]);
         }
         let bytes = &self.buffer[bom_len..len];
-        let bytes_are_ascii = charset::is_ascii(bytes);
-        if self.charset.is_none() && !bytes_are_ascii {
+        let ascii = charset::as_ascii(bytes).filter(|_| self.charset().is_ascii_compatible());
+        if self.charset.is_none() && ascii.is_none() {
             let sample = self
                 .file
                 .read(start + charset::sample_start(bytes) as u64, charset::SAMPLE_BYTES)?;
             self.charset = Some(Charset::detect(&sample, self.system));
         }
-        let text = self.charset().decode(bytes);
-        let is_ascii = if matches!(text, Cow::Borrowed(_)) {
-            bytes_are_ascii
-        } else {
-            charset::is_ascii(text.as_bytes())
-        };
+        let text = ascii.map_or_else(|| self.charset().decode(bytes), Cow::Borrowed);
+        let is_ascii = ascii.is_some()
+            || (matches!(text, Cow::Owned(_)) && charset::is_ascii(text.as_bytes()));
         Ok(Some(Chunk { text, is_ascii, bytes: start..self.range.start, is_last }))
     }
 

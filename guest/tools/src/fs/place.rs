@@ -61,10 +61,14 @@ impl Place {
                     return Err(ToolError::OutsideRoot);
                 }
                 real.truncate(split(&real).0.len());
-                is_absent = false;
+                is_absent = root.stat(&real).is_err();
                 continue;
             }
             let next = join(&real, &name);
+            if is_absent {
+                real = next;
+                continue;
+            }
             match root.stat(&next) {
                 Ok(found) if found.kind == Kind::Link => {
                     links += 1;

@@ -175,6 +175,28 @@ impl Root {
         self.open_as(path, OpenFlags::empty(), DescriptorFlags::READ)
     }
 
+    /// As [`Self::open_file`], but quicker for many files of one folder, which `last` holds open.
+    pub fn open_sibling(
+        &self,
+        path: &str,
+        last: &mut Option<(String, File)>,
+    ) -> Result<File, Fault> {
+        let (folder, name) = super::split(path);
+        let open = match last.take().filter(|(open, _)| open == folder) {
+            Some(open) => open,
+            None => (
+                folder.to_owned(),
+                self.open_as(folder, OpenFlags::DIRECTORY, DescriptorFlags::READ)?,
+            ),
+        };
+        last.insert(open)
+            .1
+            .0
+            .open_at(PathFlags::empty(), name, OpenFlags::empty(), DescriptorFlags::READ)
+            .map(File)
+            .map_err(Fault)
+    }
+
     pub(super) fn open_for_writing(&self, path: &str) -> Result<File, Fault> {
         self.open_as(path, OpenFlags::empty(), DescriptorFlags::WRITE)
     }

@@ -7,6 +7,7 @@ use ignore::gitignore::Gitignore;
 use rootbound_text::Text;
 use rootbound_wit::limits;
 use rootbound_wit::session::Repository;
+use rootbound_wit::tools::{Skip, ToolError};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
 use crate::fs::{Kind, Root};
@@ -20,6 +21,8 @@ pub struct Ignores {
     git: Vec<Rc<Layer>>,
     search: Vec<Rc<Layer>>,
     in_repository: bool,
+    /// Ignore files here or above that could not be read.
+    pub unread: Vec<Skip>,
     /// Of these rules and all above them.
     pub fingerprint: u64,
 }
@@ -40,6 +43,7 @@ impl Ignores {
         let mut ignores = Self {
             git: Vec::new(),
             search: Vec::new(),
+            unread: Vec::new(),
             in_repository: repository.contains_root,
             fingerprint,
         };
@@ -62,10 +66,22 @@ impl Ignores {
         prefix: &str,
         has: impl Fn(&str) -> bool,
     ) -> Rc<Self> {
-        let read = |name: &str| {
+        let mut unread = Vec::new();
+        let mut read = |name: &str| {
             let path = [prefix, name].concat();
             root.stat(&path).ok().filter(|stat| stat.kind == Kind::File)?;
-            root.open_file(&path).ok()?.read_all(limits::RULE_FILE).ok()
+            let reason = match root
+                .open_file(&path)
+                .map_err(ToolError::from)
+                .and_then(|file| file.read_all(limits::RULE_FILE))
+            {
+                Ok(bytes) => return Some(bytes),
+                Err(ToolError::TooLarge(limit)) => limit.to_string(),
+                Err(ToolError::Io(reason)) => reason,
+                Err(_) => return None,
+            };
+            unread.push(Skip { path, reason: format!("its rules were not applied: {reason}") });
+            None
         };
         let mut inner = self.clone();
         if has(".git") && root.stat(&[prefix, ".git"].concat()).is_ok() {
@@ -88,6 +104,11 @@ impl Ignores {
             inner.fingerprint ^= name.len() as u64;
             let layer = inner.layer(bytes, prefix.len(), String::new());
             if name == RULE_FILES[0] { &mut inner.git } else { &mut inner.search }.push(layer);
+        }
+        if !unread.is_empty() {
+            let inner = Rc::make_mut(&mut inner);
+            inner.fingerprint = !inner.fingerprint;
+            inner.unread.append(&mut unread);
         }
         inner
     }

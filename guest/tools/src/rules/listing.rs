@@ -78,10 +78,17 @@ impl Listing {
         })
     }
 
-    /// The entries that could not be listed.
-    pub fn skipped(&self, prefix: &str) -> Option<Skip> {
+    /// What could not be read in this folder.
+    pub fn skipped(&self, prefix: &str) -> impl Iterator<Item = Skip> {
         let reason = |count| format!("{count} name(s) in this folder are not UTF-8");
-        (self.not_utf8 > 0).then(|| Skip { path: prefix.to_owned(), reason: reason(self.not_utf8) })
+        let names = (self.not_utf8 > 0)
+            .then(|| Skip { path: prefix.to_owned(), reason: reason(self.not_utf8) });
+        self.ignores
+            .unread
+            .iter()
+            .filter(move |rules| rules.path.starts_with(prefix))
+            .cloned()
+            .chain(names)
     }
 }
 

@@ -5,7 +5,9 @@
 
 mod index;
 mod query;
+mod scan;
 mod tally;
+mod work;
 mod worker;
 
 use std::cell::RefCell;
@@ -17,16 +19,18 @@ use rootbound_wit::tools::ToolError;
 
 pub use index::Index;
 pub use query::{Choice, Goal, Query, invalid};
+pub use scan::LINE_CHARACTERS;
 pub use tally::Tally;
-pub use worker::{LINE_CHARACTERS, Worker};
+pub use worker::Worker;
 
 use crate::fs::{Kind, Place};
 use crate::pause::Host;
 use crate::workspace::Workspace;
-use worker::{Item, Work};
+use work::{Item, Work};
 
-/// Most indexed searches end within the first slice, before sharing them out could pay.
+/// A search of few items starts alone, and often ends before sharing it out could pay.
 const FIRST_SLICE: Duration = Duration::from_millis(1);
+const FEW_ITEMS: usize = 64;
 const LONGEST_SLICE: Duration = Duration::from_millis(30);
 /// Bounds what travels between instances in each round.
 const ITEMS_PER_JOB: usize = 2000;
@@ -51,7 +55,7 @@ pub async fn run(
         queue = std::mem::take(&mut findings.rest).into();
         tally.add(findings)?;
     }
-    let mut is_first = true;
+    let mut is_first = queue.len() < FEW_ITEMS;
     while queue.front().is_some_and(|next| !tally.is_settled_before(&next.path)) {
         let Some(time_left) =
             workspace.search_time.checked_sub(started.elapsed()).filter(|_| !tally.timed_out)
@@ -72,7 +76,7 @@ pub async fn run(
         } else {
             let jobs: Vec<_> = shares
                 .into_iter()
-                .map(|items| worker.job(items, slice, time_left).pack())
+                .map(|items| work::pack(&worker.job(items, slice, time_left)))
                 .collect();
             let count = jobs.len();
             match host
@@ -80,7 +84,7 @@ pub async fn run(
                 .await
             {
                 Answer::Scanned(parcels) if parcels.len() == count => {
-                    parcels.iter().map(|parcel| worker::Findings::unpack(parcel)).collect()
+                    parcels.iter().map(|parcel| work::unpack(parcel)).collect::<Result<_, _>>()?
                 }
                 _ => return Err(ToolError::Cancelled),
             }

@@ -3,7 +3,7 @@
 use rootbound_text::glob::{self, Glob};
 use rootbound_text::search::{LinePattern, PatternError, PatternOptions};
 use rootbound_wit::limits;
-use rootbound_wit::tools::{GlobRequest, GrepRequest, InvalidArgument, ToolError};
+use rootbound_wit::tools::{GlobRequest, GrepRequest, InvalidArgument, Limit, ToolError};
 use serde::{Deserialize, Serialize};
 
 use super::tally::Budget;
@@ -72,6 +72,7 @@ impl Query {
                     case_sensitive: request.case_sensitive == Some(true),
                     fixed_string: request.fixed_strings == Some(true),
                     max_steps: limits::BACKTRACKING.maximum as usize,
+                    max_bytes: limits::COMPILED_PATTERN.maximum as usize,
                 };
                 let exclude = |pattern| {
                     compile_pattern(
@@ -187,10 +188,10 @@ pub fn pattern_error(name: &str, error: PatternError) -> ToolError {
         PatternError::SpansLines => {
             "holds a line break, but lines are searched one at a time. Search for one of the lines and ask for context".to_owned()
         }
-        PatternError::TooLarge => "compiles to more than the limit of 64 MiB. Use smaller repetition counts".to_owned(),
+        PatternError::TooLarge => format!("is too complex: {}. Use smaller repetition counts", Limit::from(limits::COMPILED_PATTERN)),
         PatternError::TooManySteps => format!(
             "needs too much backtracking: {}. Do without look-around and back-references, or anchor the pattern",
-            rootbound_wit::tools::Limit::from(limits::BACKTRACKING)
+            Limit::from(limits::BACKTRACKING)
         ),
     };
     invalid(name, problem)

@@ -3,7 +3,7 @@
 use rootbound_wit::limits;
 use rootbound_wit::tools::{Count, Skip, ToolError};
 
-use super::worker::{Findings, Found};
+use super::work::{Findings, Found};
 
 /// How much of a search is returned, and how far the rest is counted.
 #[derive(Clone, Copy)]

@@ -20,7 +20,7 @@ pub fn list(workspace: &Workspace, request: &ListRequest) -> Result<Listing, Too
         entries: Vec::new(),
         git_ignored: 0,
         agent_ignored: 0,
-        skipped: found.skipped(&prefix).into_iter().collect(),
+        skipped: found.skipped(&prefix).collect(),
     };
     for entry in found
         .entries

@@ -12,7 +12,7 @@ use rootbound_wit::tools::ToolError;
 use super::Index;
 use super::tree::{File, Folder, Node, Text, is_wanted};
 use crate::fs::{self, Chunks, Kind};
-use crate::search::worker::Block;
+use crate::search::work::Block;
 use crate::workspace::Workspace;
 
 /// The longest that a call should wait for the index.
@@ -106,10 +106,10 @@ impl Index {
         true
     }
 
-    fn list(&mut self, workspace: &Workspace, path: &str) -> Option<Node> {
+    fn list(&self, workspace: &Workspace, path: &str) -> Option<Node> {
         let prefix = fs::join(path, "");
         limits::FOLDER_DEPTH.check(prefix.matches('/').count()).ok()?;
-        let outer = match self.root.find(fs::split(path).0)? {
+        let outer = match self.root.get(fs::split(path).0)? {
             Node::Folder(above) if !path.is_empty() => above.listing.ignores.clone(),
             _ => workspace.outer_ignores(),
         };

@@ -43,15 +43,15 @@ impl Index {
             }
             Disturbance::Names(path) => {
                 if let Some(Node::Folder(folder)) = self.root.find(path) {
-                    folder.is_stale = true;
+                    folder.note_stale();
                 }
             }
         }
     }
 
     /// The fingerprint of a file as it was when the last search began.
-    pub fn fingerprint(&mut self, path: &str) -> Option<u64> {
-        match self.root.find(path)? {
+    pub fn fingerprint(&self, path: &str) -> Option<u64> {
+        match self.root.get(path)? {
             Node::File(file) => Some(file.text.as_ref()?.fingerprint),
             _ => None,
         }

@@ -4,8 +4,9 @@ use rootbound_text::search::Candidates;
 
 use super::Index;
 use super::tree::{File, Folder, Node};
-use crate::fs::Kind;
-use crate::search::worker::{Block, Findings, Found, Item, Work, Worker};
+
+use crate::search::Worker;
+use crate::search::work::{Findings, Found, Item, Work};
 
 impl Index {
     /// `None` if the folder where the search starts is not indexed.
@@ -19,7 +20,7 @@ impl Index {
             &workspace.outer_ignores(),
         );
         let start = worker.query.start.clone();
-        let Node::Folder(folder) = self.root.find(&start)? else { return None };
+        let Node::Folder(folder) = self.root.get(&start)? else { return None };
         let candidates = worker
             .query
             .lines
@@ -41,10 +42,10 @@ fn visit(
     findings.skipped.extend(folder.listing.skipped(prefix));
     for (entry, child) in folder.listing.entries.iter().zip(&folder.children) {
         let is_ruled_out = matches!((child, candidates), (Node::File(file), Some(candidates)) if !may_match(file, candidates));
-        if is_ruled_out || (entry.kind != Kind::Folder && !worker.query.may_take(&entry.name)) {
+        if is_ruled_out {
             continue;
         }
-        let Some(mut item) = worker.admit(entry, [prefix, &entry.name].concat(), findings) else {
+        let Some(mut item) = worker.admit(prefix, entry, findings) else {
             continue;
         };
         match (child, candidates) {
@@ -54,8 +55,7 @@ fn visit(
             }
             (Node::File(File { text: Some(text), .. }), Some(candidates)) if text.is_utf8 => {
                 let blocks = text.blocks.iter().filter(|(filter, _)| candidates.contains(*filter));
-                item.work =
-                    Work::Blocks(blocks.map(|(_, block)| block.clone()).collect::<Vec<Block>>());
+                item.work = Work::Blocks(blocks.map(|(_, block)| block.clone()).collect());
                 findings.rest.push(item);
             }
             _ => {

@@ -6,7 +6,7 @@ use rootbound_text::search::{Filter, Filters};
 
 use crate::fs::Kind;
 use crate::rules::{Entry, Ignores, Listing, RULE_FILES};
-use crate::search::worker::Block;
+use crate::search::work::Block;
 use crate::workspace::Workspace;
 
 #[derive(Default)]
@@ -41,9 +41,11 @@ pub struct Folder {
     /// The fingerprint of the rules above it, under which it was listed.
     basis: u64,
     /// Whether names came or went since.
-    pub is_stale: bool,
+    is_stale: bool,
     /// Whether an ignore file here could have changed unreported.
     rules_in_doubt: bool,
+    /// False only if no folder here or below is stale or in doubt.
+    may_need_refresh: bool,
     /// False only if nothing below is wanted and unknown.
     pub may_want: bool,
 }
@@ -60,12 +62,19 @@ fn is_rule_file(entry: &Entry) -> bool {
 }
 
 impl Node {
-    /// The node at a path below this one. The folders on the way are marked to be looked over again.
+    /// The node at a path below this one, to be changed. The folders on the way are marked to be looked over again.
     pub fn find(&mut self, path: &str) -> Option<&mut Self> {
         path.split('/').filter(|name| !name.is_empty()).try_fold(self, |node, name| {
             let Self::Folder(folder) = node else { return None };
-            folder.may_want = true;
+            (folder.may_want, folder.may_need_refresh) = (true, true);
             folder.children.get_mut(folder.listing.position(name)?)
+        })
+    }
+
+    pub fn get(&self, path: &str) -> Option<&Self> {
+        path.split('/').filter(|name| !name.is_empty()).try_fold(self, |node, name| match node {
+            Self::Folder(folder) => folder.children.get(folder.listing.position(name)?),
+            _ => None,
         })
     }
 
@@ -83,37 +92,40 @@ impl Node {
         }
     }
 
-    /// Lists again each folder whose names or rules changed. Returns whether that left anything to index.
+    /// Lists again each folder whose names or rules changed.
     pub fn refresh(
         &mut self,
         workspace: &Workspace,
         filters: &mut Filters,
         prefix: &mut String,
         outer: &Rc<Ignores>,
-    ) -> bool {
-        let Self::Folder(folder) = self else { return false };
+    ) {
+        let Self::Folder(folder) = self else { return };
         if folder.is_stale
             || folder.basis != outer.fingerprint
             || folder.rules_changed(workspace, prefix, outer)
         {
             let Some(fresh) = Folder::read(workspace, prefix, outer, Some(&folder.listing.ignores))
             else {
-                std::mem::replace(self, Self::Unindexed).release(filters);
-                return false;
+                return std::mem::replace(self, Self::Unindexed).release(filters);
             };
             let old = std::mem::replace(folder, fresh);
             folder.inherit(*old, filters);
         }
-        let len = prefix.len();
+        let (len, ignores) = (prefix.len(), &folder.listing.ignores);
+        folder.may_need_refresh = folder.rules_in_doubt;
         for (child, entry) in folder.children.iter_mut().zip(&folder.listing.entries) {
-            if matches!(child, Self::Folder(_)) {
+            if matches!(child, Self::Folder(inner) if inner.may_need_refresh || inner.basis != ignores.fingerprint)
+            {
                 prefix.extend([&*entry.name, "/"]);
-                folder.may_want |=
-                    child.refresh(workspace, filters, prefix, &folder.listing.ignores);
+                child.refresh(workspace, filters, prefix, ignores);
                 prefix.truncate(len);
             }
+            if let Self::Folder(inner) = child {
+                folder.may_want |= inner.may_want;
+                folder.may_need_refresh |= inner.may_need_refresh;
+            }
         }
-        folder.may_want
     }
 }
 
@@ -131,6 +143,7 @@ impl Folder {
             basis: outer.fingerprint,
             is_stale: false,
             rules_in_doubt: listing.has_rules,
+            may_need_refresh: true,
             may_want: true,
             listing,
         }))
@@ -152,6 +165,11 @@ impl Folder {
 
     pub fn note_changed(&mut self, name: &str) {
         self.rules_in_doubt |= RULE_FILES.contains(&name);
+        self.may_need_refresh = true;
+    }
+
+    pub fn note_stale(&mut self) {
+        (self.is_stale, self.may_need_refresh) = (true, true);
     }
 
     fn rules_changed(&mut self, workspace: &Workspace, prefix: &str, outer: &Rc<Ignores>) -> bool {

@@ -1,0 +1,123 @@
+//! Cheaper versions of the WASI calls that a search makes most. They read descriptors that wasmtime has
+//! already opened, and take no path, so they play no part in confinement.
+//!
+//! wasmtime's own `read` clears a buffer each time and needs a second call to find the end of a file. Its
+//! `read-directory` stats every entry.
+
+use std::os::fd::AsFd;
+
+use rustix::fs::{AtFlags, FileType};
+use wasmtime::StoreContextMut;
+use wasmtime::component::{Linker, Resource, ResourceType};
+use wasmtime_wasi::WasiView;
+use wasmtime_wasi::filesystem::Descriptor;
+use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode as AsyncErrorCode;
+use wasmtime_wasi::p2::bindings::sync::filesystem::types::{
+    DescriptorType, DirectoryEntry, ErrorCode,
+};
+
+/// The version that wasmtime-wasi defines. Under another name these would not take the place of its own.
+const INTERFACE: &str = "wasi:filesystem/types@0.2.12";
+const MOST_BYTES: u64 = 64 << 10;
+
+struct Entries(std::vec::IntoIter<Result<DirectoryEntry, ErrorCode>>);
+
+pub fn add_to_linker<T: WasiView>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
+    let mut types = linker.allow_shadowing(true).instance(INTERFACE)?;
+    types.func_wrap(
+        "[method]descriptor.read",
+        |mut store: StoreContextMut<T>, (file, len, offset): (Resource<Descriptor>, u64, u64)| {
+            Ok((match store.data_mut().ctx().table.get(&file)? {
+                Descriptor::File(file) => {
+                    read(&*file.file, len.min(MOST_BYTES) as usize, offset).map_err(code)
+                }
+                Descriptor::Dir(_) => Err(ErrorCode::BadDescriptor),
+            },))
+        },
+    )?;
+    types.resource(
+        "directory-entry-stream",
+        ResourceType::host::<Entries>(),
+        |mut store, stream| {
+            Ok(store
+                .data_mut()
+                .ctx()
+                .table
+                .delete(Resource::<Entries>::new_own(stream))
+                .map(drop)?)
+        },
+    )?;
+    types.func_wrap(
+        "[method]descriptor.read-directory",
+        |mut store: StoreContextMut<T>, (folder,): (Resource<Descriptor>,)| {
+            let table = store.data_mut().ctx().table;
+            let entries = match table.get(&folder)? {
+                Descriptor::Dir(folder) => list(&*folder.dir).map_err(code),
+                Descriptor::File(_) => Err(ErrorCode::NotDirectory),
+            };
+            Ok((match entries {
+                Ok(entries) => Ok(table.push(entries)?),
+                Err(code) => Err(code),
+            },))
+        },
+    )?;
+    types.func_wrap(
+        "[method]directory-entry-stream.read-directory-entry",
+        |mut store: StoreContextMut<T>, (stream,): (Resource<Entries>,)| {
+            Ok((store.data_mut().ctx().table.get_mut(&stream)?.0.next().transpose(),))
+        },
+    )
+}
+
+fn code(errno: rustix::io::Errno) -> ErrorCode {
+    AsyncErrorCode::from(std::io::Error::from(errno)).into()
+}
+
+/// Also says whether the file ended.
+fn read(file: impl AsFd, len: usize, offset: u64) -> rustix::io::Result<(Vec<u8>, bool)> {
+    let mut bytes = Vec::with_capacity(len);
+    while bytes.len() < len {
+        let at = offset.saturating_add(bytes.len() as u64);
+        if rustix::io::pread(&file, rustix::buffer::spare_capacity(&mut bytes), at)? == 0 {
+            return Ok((bytes, true));
+        }
+    }
+    bytes.truncate(len);
+    Ok((bytes, false))
+}
+
+fn list(folder: impl AsFd) -> rustix::io::Result<Entries> {
+    let describe = |entry: rustix::fs::DirEntry| {
+        let kind = match entry.file_type() {
+            FileType::Unknown => FileType::from_raw_mode(
+                rustix::fs::statat(&folder, entry.file_name(), AtFlags::SYMLINK_NOFOLLOW)
+                    .map_err(code)?
+                    .st_mode,
+            ),
+            known => known,
+        };
+        let type_ = match kind {
+            FileType::RegularFile => DescriptorType::RegularFile,
+            FileType::Directory => DescriptorType::Directory,
+            FileType::Symlink => DescriptorType::SymbolicLink,
+            _ => DescriptorType::Unknown,
+        };
+        Ok(DirectoryEntry {
+            type_,
+            name: entry
+                .file_name()
+                .to_str()
+                .map_err(|_| ErrorCode::IllegalByteSequence)?
+                .to_owned(),
+        })
+    };
+    let mut entries = Vec::new();
+    for entry in rustix::fs::Dir::read_from(&folder)? {
+        entries.extend(
+            Some(entry?)
+                .filter(|entry| !matches!(entry.file_name().to_bytes(), b"." | b".."))
+                .map(describe),
+        );
+    }
+    Ok(Entries(entries.into_iter()))
+}
