@@ -55,11 +55,11 @@ impl Lane {
     pub fn scan(
         &mut self,
         blueprint: &Blueprint,
-        job: &[u8],
+        job: Vec<u8>,
         watch: &Watch,
     ) -> Result<Vec<u8>, String> {
         self.invoke(blueprint, Some(watch), |guest, store, session| {
-            guest.call_scan(store, session, job)
+            guest.call_scan(store, session, &job)
         })
     }
 

@@ -5,6 +5,7 @@ use std::time::{Duration, Instant};
 use rootbound_wit::session::{Completion, Prompt, Purpose};
 use serde_json::{Value, json};
 use ureq::http::Uri;
+use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
 
 use crate::{Error, Model};
 
@@ -103,6 +104,7 @@ impl OpenAi {
             .timeout_global(Some(time_left))
             .max_redirects(0)
             .http_status_as_error(false)
+            .tls_config(tls())
             .build();
         if let Some(key) = &self.key {
             request = request.header("Authorization", format!("Bearer {key}"));
@@ -130,6 +132,16 @@ impl OpenAi {
             .as_str()
             .map(str::to_owned)
             .ok_or(("a malformed reply".to_owned(), None))
+    }
+}
+
+fn tls() -> TlsConfig {
+    match cfg!(any(windows, target_os = "macos")) {
+        true => TlsConfig::builder()
+            .provider(TlsProvider::NativeTls)
+            .root_certs(RootCerts::PlatformVerifier)
+            .build(),
+        false => TlsConfig::default(),
     }
 }
 

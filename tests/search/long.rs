@@ -9,11 +9,11 @@ use crate::support::{Answer, Calling, Tree};
 
 /// A tree whose files are links to one, and a search that backtracks on each of its lines.
 fn slow_search(files: usize) -> (Tree, Value) {
-    let tree = Tree::with(&[("0.txt", format!("{}cb\n", "a".repeat(16)).repeat(20) + "aab\n")]);
+    let tree = Tree::with(&[("0.txt", format!("{}cb\n", "a".repeat(25)).repeat(20) + "aab\n")]);
     (1..files).for_each(|n| {
         std::fs::hard_link(tree.root.join("0.txt"), tree.root.join(format!("{n}.txt"))).unwrap()
     });
-    (tree, json!({"pattern": r"^(a|aa)+\1(?=b)"}))
+    (tree, json!({"pattern": r"^(a*)(a*)(a*)\1\2\3b"}))
 }
 
 #[test]

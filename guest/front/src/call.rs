@@ -5,6 +5,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use clap::Args;
+use clap::error::ErrorKind;
 use rootbound_wit::limits;
 use rootbound_wit::session::{Approval, Decision, Part, Proposal, Reply};
 use serde_json::{Map, Value, json};
@@ -88,10 +89,13 @@ impl Call {
             pairs => {
                 let mut members = Map::new();
                 for pair in pairs {
-                    let (key, value) = pair
-                        .split_once('=')
-                        .filter(|_| !is_json(pair))
-                        .ok_or("Give one JSON object or KEY=VALUE pairs, not both.")?;
+                    let Some((key, value)) = pair.split_once('=').filter(|_| !is_json(pair)) else {
+                        clap::Error::raw(
+                            ErrorKind::ArgumentConflict,
+                            "give one JSON object or KEY=VALUE pairs, not both\n",
+                        )
+                        .exit()
+                    };
                     // A key that is repeated makes a list.
                     match members.entry(key).or_insert(Value::Null) {
                         first @ Value::Null => *first = value.into(),
@@ -105,6 +109,11 @@ impl Call {
     }
 
     fn preview(&self, change: &Proposal) -> Result<(), String> {
+        if let Some(model) =
+            change.corrected_by.as_ref().filter(|_| self.json || !stdout().is_terminal())
+        {
+            eprintln!("The edit was corrected by {}.", show::visible(model));
+        }
         if self.json {
             return show::print(&json!({"written": false, "path": change.path, "creates": change.creates, "diff": change.diff}).to_string());
         }

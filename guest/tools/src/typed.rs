@@ -50,7 +50,9 @@ pub fn edit_file(
     conditions: Option<Conditions>,
 ) -> Result<Change, ToolError> {
     change(path, conditions, |target| {
-        tool::edit::plan(target, replacements).map(|planned| (planned.after, planned.rungs))
+        tool::edit::plan(target, replacements)
+            .map(|planned| (planned.after, planned.rungs))
+            .map_err(|failed| failed.error)
     })
 }
 

@@ -200,14 +200,14 @@ impl Calls {
         for job in jobs {
             let (calls, watch, sender) = (self.clone(), watch.clone(), sender.clone());
             // A pooled thread wakes on an idle core, where a new one may first wait behind its parent.
-            blocking::unblock(move || _ = sender.send(calls.help(&job, &watch))).detach();
+            blocking::unblock(move || _ = sender.send(calls.help(job, &watch))).detach();
         }
         drop(sender);
-        let own = own.map(|job| lane.scan(&self.blueprint, &job, watch));
+        let own = own.map(|job| lane.scan(&self.blueprint, job, watch));
         own.into_iter().chain(helped).collect()
     }
 
-    fn help(&self, job: &[u8], watch: &Watch) -> Result<Vec<u8>, String> {
+    fn help(&self, job: Vec<u8>, watch: &Watch) -> Result<Vec<u8>, String> {
         let mut helper = self.helpers.lock().pop().unwrap_or_default();
         helper.catch_up(&self.blueprint, &self.git.repository())?;
         let found = helper.scan(&self.blueprint, job, watch)?;

@@ -240,7 +240,7 @@ mod tests {
     fn patterns_that_cannot_work_say_so() {
         assert_eq!(matching(r"a\nb", "a\nb"), Err(PatternError::SpansLines));
         assert_eq!(
-            matching(r"^(a|aa)+\1(?=b)", &("a".repeat(60) + "cb")),
+            matching(r"^(a*)(a*)(a*)(a*)\1\2\3\4b", &("a".repeat(300) + "cb")),
             Err(PatternError::TooManySteps)
         );
     }

@@ -5,7 +5,7 @@ use rootbound_wit::session::{Answer, Decision, Proposal, Request, View};
 use rootbound_wit::tools::{CellEdit, Replacement, Rung, ToolError};
 
 use super::{Asking, Call, Failure};
-use crate::fs;
+use crate::fs::{self, Stored};
 use crate::tool::change::Target;
 use crate::tool::{format, notebook};
 
@@ -51,6 +51,7 @@ pub struct Applied<'a> {
     pub ids_shifted: bool,
     /// Whether the user changed the text before approving it.
     pub amended: bool,
+    pub stored: Stored,
 }
 
 impl Call {
@@ -60,20 +61,21 @@ impl Call {
         intent: Intent<'_>,
         instruction: Option<&str>,
     ) -> Result<Applied<'_>, Failure> {
+        let mut accepted = None;
         for _ in 0..ATTEMPTS {
             let target = Target::open(&self.workspace, path)?;
             let view = self.check_seen(&target, intent)?;
             let mut change = self.plan(target, intent, instruction).await?;
             let asks = self.asks_for(&change);
             if asks {
-                self.approve(&mut change, instruction).await?;
+                self.approve(&mut change, instruction, &mut accepted).await?;
             }
             let outcome = match if asks { self.recheck(&change.target, path) } else { Ok(()) } {
                 Ok(()) => change.target.apply(&self.host, &change.after).await,
-                refused => refused,
+                Err(refusal) => Err(refusal),
             };
             match outcome {
-                Ok(()) => {
+                Ok(stored) => {
                     let view = if change.ids_shifted || (change.amended && view == View::AllCells) {
                         View::ShiftedCells
                     } else {
@@ -84,9 +86,9 @@ impl Call {
                         fs::fingerprint(change.after.bytes()),
                         view,
                     );
-                    return Ok(change);
+                    return Ok(Applied { stored, ..change });
                 }
-                // An edit means the same on newer text. The user is asked again only if this session wrote that text.
+                // An edit means the same on newer text, but one that was approved goes on only over text that the model knows.
                 Err(ToolError::Changed)
                     if !matches!(intent, Intent::Write(_))
                         && (!asks || self.knows_current(path)) => {}
@@ -136,7 +138,7 @@ impl Call {
         target: Target<'a>,
         intent: Intent<'_>,
         instruction: Option<&str>,
-    ) -> Result<Applied<'a>, ToolError> {
+    ) -> Result<Applied<'a>, Failure> {
         let plain = |target, after| Applied {
             target,
             after,
@@ -146,6 +148,7 @@ impl Call {
             cell_id: String::new(),
             ids_shifted: false,
             amended: false,
+            stored: Stored::default(),
         };
         let change = match intent {
             Intent::Write(content) => {
@@ -191,12 +194,14 @@ impl Call {
         asks && !change.target.is_unchanged_by(&change.after)
     }
 
+    /// `accepted` holds the lines that the user has agreed to remove and add, which need no second question.
     async fn approve(
         &self,
         change: &mut Applied<'_>,
         instruction: Option<&str>,
+        accepted: &mut Option<String>,
     ) -> Result<(), Failure> {
-        let proposal = Proposal {
+        let mut proposal = Proposal {
             path: change.target.place.real.clone(),
             creates: change.target.text().is_none(),
             diff: change.target.unified(&change.target.diff(&change.after)),
@@ -204,8 +209,23 @@ impl Call {
             instruction: instruction.map(str::to_owned),
             corrected_by: change.corrected_by.clone(),
         };
+        if change.target.text().is_some_and(|before| before.as_str() == proposal.content) {
+            proposal.diff += "\\ Only line endings or the byte-order mark change\n";
+        }
+        let changed_lines = proposal
+            .diff
+            .split_inclusive('\n')
+            .filter(|line| line.starts_with(['-', '+']))
+            .collect();
+        if accepted.take().as_ref() == Some(&changed_lines) {
+            *accepted = Some(changed_lines);
+            return Ok(());
+        }
         match self.host.ask(Request::Approve(proposal)).await {
-            Answer::Decision(Decision::Accept) => Ok(()),
+            Answer::Decision(Decision::Accept) => {
+                *accepted = Some(changed_lines);
+                Ok(())
+            }
             Answer::Decision(Decision::Amend(content)) => {
                 change.amended = content != change.after.as_str();
                 change.after = change.target.with_content(&content)?;

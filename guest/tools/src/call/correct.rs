@@ -8,7 +8,7 @@ use serde_json::json;
 
 use super::Call;
 use crate::tool::change::Target;
-use crate::tool::edit::{self, Planned};
+use crate::tool::edit::{self, EditError, Planned};
 
 /// For the whole call.
 const ROUNDS: usize = 3;
@@ -34,15 +34,15 @@ impl Call {
         target: &Target<'_>,
         replacements: &[Replacement],
         instruction: Option<&str>,
-    ) -> Result<(Planned, Option<String>), ToolError> {
+    ) -> Result<(Planned, Option<String>), EditError> {
         let original = match edit::plan(target, replacements) {
-            Err(error @ ToolError::Mismatch(_)) if self.terms.corrects_edits => error,
+            Err(error) if self.terms.corrects_edits => error,
             outcome => return Ok((outcome?, None)),
         };
         let (mut replacements, mut rejected) = (replacements.to_vec(), Vec::new());
         let mut error = original.clone();
         for _ in 0..ROUNDS {
-            let ToolError::Mismatch((position, mismatch)) = &error else { break };
+            let ToolError::Mismatch((position, mismatch)) = &error.error else { break };
             let position = *position as usize;
             let text = edit::text_after(target, &replacements[..position])?;
             let Some(prompt) =

@@ -21,6 +21,7 @@ pub use transcribe::Transcript;
 use crate::pause::Host;
 use crate::search::Index;
 use crate::tool;
+use crate::tool::edit::EditError;
 use crate::workspace::Workspace;
 
 pub struct Call {
@@ -57,6 +58,8 @@ pub enum Asking {
 #[derive(Debug)]
 pub enum Failure {
     Tool(ToolError),
+    /// The replacement at this position failed.
+    Edit(usize, ToolError),
     Unread,
     /// The file changed after the model read it.
     Stale,
@@ -70,6 +73,15 @@ pub enum Failure {
 impl From<ToolError> for Failure {
     fn from(error: ToolError) -> Self {
         Self::Tool(error)
+    }
+}
+
+impl From<EditError> for Failure {
+    fn from(EditError { position, error }: EditError) -> Self {
+        match position {
+            Some(position) => Self::Edit(position, error),
+            None => Self::Tool(error),
+        }
     }
 }
 

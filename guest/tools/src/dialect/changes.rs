@@ -98,7 +98,7 @@ pub fn report(
     } else if change.corrected_by.is_some() {
         notes.push(format!("old_string did not match exactly once, so another model corrected the edit. Check what was written:\n{}", changed()));
     }
-    if change.target.is_hard_linked() && !change.target.is_unchanged_by(&change.after) {
+    if change.stored.split_hard_link {
         notes.push("The file had other hard links. This path now has a copy of its own, and they keep the old content.".to_owned());
     }
     let display = format!("{headline}\n{}", lines::clip(&unified, DISPLAY_CHARACTERS, || 0..0));

@@ -15,8 +15,8 @@ const LISTED_CELLS: usize = 50;
 pub fn failure(context: &Context, path: &str, listed_edits: usize, failure: Failure) -> String {
     let path = on_one_line(path);
     let (what, next) = match failure {
-        Failure::Tool(ToolError::Mismatch((position, cause))) if listed_edits > 0 => {
-            let (what, next) = mismatch(context, &path, cause);
+        Failure::Edit(position, error) if listed_edits > 0 => {
+            let (what, next) = tool_error(context, &path, error);
             (
                 format!(
                     "Edit {} of {listed_edits} (edits[{position}]) failed, so none was applied: {what}",
@@ -25,7 +25,7 @@ pub fn failure(context: &Context, path: &str, listed_edits: usize, failure: Fail
                 next,
             )
         }
-        Failure::Tool(error) => tool_error(context, &path, error),
+        Failure::Tool(error) | Failure::Edit(_, error) => tool_error(context, &path, error),
         Failure::Unread => say(
             format!("{path} has not been read in this session."),
             "Call read_file on it, then repeat this call.",

@@ -9,7 +9,7 @@ mod swap;
 pub use chunks::Chunks;
 pub use place::{Place, join, split};
 pub use root::{Fault, File, Kind, Root, Stat};
-pub use store::{is_scratch, store};
+pub use store::{Stored, is_scratch, store};
 
 pub fn fingerprint(bytes: &[u8]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(bytes)

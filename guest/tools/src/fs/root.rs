@@ -351,6 +351,11 @@ impl Fault {
         self.0 == ErrorCode::Exist
     }
 
+    /// How FAT and some shared folders refuse a hard link.
+    pub(super) fn may_mean_no_links(self) -> bool {
+        self.is_refusal() || self.0 == ErrorCode::Unsupported
+    }
+
     pub(super) fn is_refusal(self) -> bool {
         matches!(self.0, ErrorCode::Access | ErrorCode::NotPermitted | ErrorCode::ReadOnly)
     }

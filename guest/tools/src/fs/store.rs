@@ -1,10 +1,12 @@
 //! Durable, whole writes: at every instant a path holds all of its old bytes or all of its new ones.
 
+use std::time::Instant;
+
 use rootbound_wit::session::{Answer, Draft, DraftError, Request};
 use rootbound_wit::tools::ToolError;
 
 use super::swap::Lease;
-use super::{Fault, File, Kind, Place, Root, join, split};
+use super::{Fault, File, Kind, Place, Root, Stat, join, split};
 use crate::pause::Host;
 
 /// Starts the name of every file that a write makes for its own use.
@@ -15,6 +17,12 @@ pub(super) const SCRATCH: &str = ".rootbound-write-";
 pub struct Old<'a> {
     pub bytes: &'a [u8],
     pub fingerprint: u64,
+}
+
+#[derive(Clone, Copy, Default)]
+pub struct Stored {
+    /// Whether the file had other names, which keep the old bytes.
+    pub split_hard_link: bool,
 }
 
 pub fn is_scratch(name: &str) -> bool {
@@ -28,14 +36,17 @@ pub async fn store(
     place: &Place,
     old: Option<(&[u8], u64)>,
     new: &[u8],
-) -> Result<(), ToolError> {
+) -> Result<Stored, ToolError> {
     let old = old.map(|(bytes, fingerprint)| Old { bytes, fingerprint });
     let folder = split(&place.real).0;
     let mut made = Vec::new();
-    let mut outcome = if old.is_none() { make_folders(root, folder, &mut made) } else { Ok(()) };
-    if outcome.is_ok() {
-        outcome = write(root, host, &place.real, old, new).await;
-    }
+    let outcome = async {
+        if old.is_none() {
+            make_folders(root, folder, &mut made)?;
+        }
+        write(root, host, &place.real, old, new).await
+    };
+    let outcome = outcome.await;
     // Both are best efforts. Not every file system syncs folders, and another writer may have filled a new one.
     if outcome.is_ok() {
         made.iter()
@@ -72,35 +83,44 @@ async fn write(
     path: &str,
     old: Option<Old<'_>>,
     new: &[u8],
-) -> Result<(), ToolError> {
+) -> Result<Stored, ToolError> {
     let (folder, target) = split(path);
-    // One name for each folder, used under the host's lock: a dead process's draft is found without a listing.
-    let name = format!("{SCRATCH}draft");
-    let draft = join(folder, &name);
-    let refusal = if host.services.drafts {
-        Lease::clear_abandoned(root, folder);
-        match host
-            .ask(Request::Draft(Draft {
-                folder: folder.to_owned(),
-                target: target.to_owned(),
-                name,
-            }))
-            .await
-        {
-            Answer::Drafted(refusal) => refusal,
+    let (draft, started) = (draft_path(folder), Instant::now());
+    loop {
+        let request = Draft {
+            folder: folder.to_owned(),
+            target: target.to_owned(),
+            name: split(&draft).1.to_owned(),
+        };
+        let answer = if host.services.drafts {
+            host.ask(Request::Draft(request)).await
+        } else {
+            Answer::Drafted(Some(DraftError::Unsupported))
+        };
+        match answer {
+            // The draft keeps writers in other hosts waiting, unless one of them was there first.
+            Answer::Drafted(None) if Lease::is_held(root, folder) => {
+                _ = root.remove(&draft);
+                Lease::wait_out(root, folder, started)?;
+            }
+            Answer::Drafted(None) => {
+                return publish(root, root.open_for_writing(&draft), &draft, path, old, new, || ());
+            }
+            Answer::Drafted(Some(DraftError::Unsupported)) => {
+                return Lease::take(root, folder)?.write(path, old, new);
+            }
+            Answer::Drafted(Some(DraftError::ReadOnly)) => return Err(ToolError::ReadOnly),
+            Answer::Drafted(Some(DraftError::ForeignOwner)) => return Err(ToolError::ForeignOwner),
+            Answer::Drafted(Some(DraftError::Busy)) => return Err(ToolError::Busy),
+            Answer::Drafted(Some(DraftError::Io(reason))) => return Err(ToolError::Io(reason)),
             _ => return Err(ToolError::Cancelled),
         }
-    } else {
-        Some(DraftError::Unsupported)
-    };
-    match refusal {
-        None => publish(root, root.open_for_writing(&draft), &draft, path, old, new, || ()),
-        Some(DraftError::Unsupported) => Lease::take(root, folder)?.write(path, old, new),
-        Some(DraftError::ReadOnly) => Err(ToolError::ReadOnly),
-        Some(DraftError::ForeignOwner) => Err(ToolError::ForeignOwner),
-        Some(DraftError::Busy) => Err(ToolError::Busy),
-        Some(DraftError::Io(reason)) => Err(ToolError::Io(reason)),
     }
+}
+
+/// One name for each folder, used under the host's lock, so that a dead process's draft is found without a listing.
+pub(super) fn draft_path(folder: &str) -> String {
+    join(folder, &format!("{SCRATCH}draft"))
 }
 
 /// Fills a draft and moves it to `path`, or removes it.
@@ -112,25 +132,32 @@ pub(super) fn publish(
     old: Option<Old>,
     new: &[u8],
     alive: impl Fn(),
-) -> Result<(), ToolError> {
-    let fill = |file: File| file.write_all(new, alive).and_then(|()| file.sync());
-    let outcome = file.and_then(fill).map_err(ToolError::from).and_then(|()| match old {
+) -> Result<Stored, ToolError> {
+    let finish = || {
+        let file = file?;
+        file.write_all(new, alive)?;
+        file.sync()?;
+        let Some(old) = old else { return link_new(root, draft, path).map(|()| Stored::default()) };
         // The check comes after the slow sync, to leave another program the least time to slip in.
-        Some(old) => ensure_unchanged(root, path, old).and_then(|()| Ok(root.rename(draft, path)?)),
-        None => link_new(root, draft, path),
-    });
+        let split_hard_link = ensure_unchanged(root, path, old)?.links > 1;
+        root.rename(draft, path)?;
+        Ok(Stored { split_hard_link })
+    };
+    let outcome = finish();
     if outcome.is_err() || old.is_none() {
         _ = root.remove(draft);
     }
     outcome
 }
 
-pub(super) fn ensure_unchanged(root: &Root, path: &str, old: Old) -> Result<(), ToolError> {
-    let is_alike = root
-        .stat(path)
-        .is_ok_and(|stat| stat.kind == Kind::File && stat.size == old.bytes.len() as u64);
-    if is_alike && root.open_file(path)?.fingerprint()? == old.fingerprint {
-        Ok(())
+pub(super) fn ensure_unchanged(root: &Root, path: &str, old: Old) -> Result<Stat, ToolError> {
+    let is_alike = |stat: &Stat| stat.kind == Kind::File && stat.size == old.bytes.len() as u64;
+    let stat = match root.stat(path) {
+        Err(fault) if !fault.is_absent() => return Err(fault.into()),
+        stat => stat.ok().filter(is_alike).ok_or(ToolError::Changed)?,
+    };
+    if root.open_file(path)?.fingerprint()? == old.fingerprint {
+        Ok(stat)
     } else {
         Err(ToolError::Changed)
     }
@@ -141,7 +168,7 @@ fn link_new(root: &Root, draft: &str, path: &str) -> Result<(), ToolError> {
     match root.link(draft, path) {
         Ok(()) => Ok(()),
         Err(_) if root.stat(path).is_ok() => Err(ToolError::Exists),
-        // FAT and some shared folders have no hard links.
-        Err(_) => Ok(root.rename(draft, path)?),
+        Err(fault) if fault.may_mean_no_links() => Ok(root.rename(draft, path)?),
+        Err(fault) => Err(fault.into()),
     }
 }

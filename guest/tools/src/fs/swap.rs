@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use rootbound_wit::limits;
 use rootbound_wit::tools::ToolError;
 
-use super::store::{Old, SCRATCH, ensure_unchanged, publish};
+use super::store::{Old, SCRATCH, Stored, draft_path, ensure_unchanged, publish};
 use super::{File, Kind, Root, join, split};
 
 /// A live writer touches its lease far more often than this.
@@ -22,6 +22,7 @@ pub(super) struct Lease<'a> {
     file: File,
     /// Makes this writer's file names its own.
     token: u64,
+    is_unfinished: bool,
 }
 
 fn lease_path(folder: &str) -> String {
@@ -39,67 +40,79 @@ fn now() -> u64 {
 impl<'a> Lease<'a> {
     pub fn take(root: &'a Root, folder: &'a str) -> Result<Self, ToolError> {
         let started = Instant::now();
-        loop {
+        let file = loop {
             match root.create(&lease_path(folder)) {
-                Ok(file) => {
-                    let lease = Self { root, folder, file, token: now() };
-                    lease.file.write_all(format!("{}/", lease.token).as_bytes(), || ())?;
-                    // A draft that rootbound's own host left; that host holds none for so long unwritten.
-                    let draft = join(folder, &format!("{SCRATCH}draft"));
-                    if is_older(root, &draft, limits::CALL_TIME) {
-                        _ = root.remove(&draft);
-                    }
-                    return Ok(lease);
-                }
-                Err(fault) if !fault.is_taken() => return Err(fault.into()),
-                Err(_) if started.elapsed() > limits::LOCK_TIME => return Err(ToolError::Busy),
-                Err(_) => {
-                    Self::clear_abandoned(root, folder);
-                    std::thread::sleep(Duration::from_millis(2));
-                }
+                Err(fault) if fault.is_taken() => Self::wait_out(root, folder, started)?,
+                created => break created?,
+            }
+        };
+        let lease = Self { root, folder, file, token: now(), is_unfinished: false };
+        lease.file.write_all(format!("{}/", lease.token).as_bytes(), || ())?;
+        // A host that makes drafts is writing here. If it has only stalled, losing its draft makes it fail cleanly.
+        let draft = draft_path(folder);
+        while root.stat(&draft).is_ok()
+            && !(is_abandoned(root, &draft) && root.remove(&draft).is_ok())
+        {
+            _ = lease.file.touch();
+            pause(started)?;
+        }
+        Ok(lease)
+    }
+
+    pub fn is_held(root: &Root, folder: &str) -> bool {
+        root.stat(&lease_path(folder)).is_ok()
+    }
+
+    /// Waits until nobody holds the folder's lease.
+    pub fn wait_out(root: &Root, folder: &str, started: Instant) -> Result<(), ToolError> {
+        loop {
+            Self::clear_abandoned(root, folder);
+            pause(started)?;
+            if !Self::is_held(root, folder) {
+                return Ok(());
             }
         }
     }
 
-    pub fn write(&self, path: &str, old: Option<Old>, new: &[u8]) -> Result<(), ToolError> {
+    pub fn write(mut self, path: &str, old: Option<Old>, new: &[u8]) -> Result<Stored, ToolError> {
         let root = self.root;
-        let (copy, original) = (
-            scratch_path(self.folder, self.token, "copy"),
-            scratch_path(self.folder, self.token, "original"),
-        );
+        let [copy, original] =
+            ["copy", "original"].map(|role| scratch_path(self.folder, self.token, role));
         let alive = || _ = self.file.touch();
         let Some(old) = old else {
             return publish(root, root.create(&copy), &copy, path, None, new, alive);
         };
-        ensure_unchanged(root, path, old)?;
         // Rewriting the original would also change its other names, which may lie outside the root.
-        if root.stat(path)?.links > 1 {
+        if ensure_unchanged(root, path, old)?.links > 1 {
             return Err(ToolError::HardLinked);
         }
         root.open_for_writing(path)
             .map_err(|fault| if fault.is_refusal() { ToolError::ReadOnly } else { fault.into() })?;
-        if root.link(path, &original).is_err() {
-            // A file system without hard links has no modes to keep either, but a full one refuses links too.
-            let probe = root.create(&copy).and_then(|_| root.link(&copy, &original));
-            _ = (root.remove(&copy), root.remove(&original));
-            return match probe {
-                Ok(()) => Err(ToolError::ForeignOwner),
-                Err(_) => publish(root, root.create(&copy), &copy, path, Some(old), new, alive),
-            };
-        }
-        let swapped = self.stand_in(&copy, path, old).and_then(|()| {
-            let outcome = rewrite(root, &original, new, alive)
-                .and_then(|()| ensure_unchanged(root, path, old));
-            match outcome {
-                Ok(()) => Ok(root.rename(&original, path)?),
-                Err(error) => {
-                    _ = restore(root, &original, path, alive);
-                    Err(error)
-                }
+        match root.link(path, &original) {
+            Ok(()) => {}
+            // A file system without hard links has no modes to keep either. One with them refuses others' files.
+            Err(fault) if fault.may_mean_no_links() => {
+                root.create(&copy)?;
+                let has_links = root.link(&copy, &original).is_ok();
+                _ = (root.remove(&copy), root.remove(&original));
+                return if has_links {
+                    Err(ToolError::ForeignOwner)
+                } else {
+                    publish(root, root.create(&copy), &copy, path, Some(old), new, alive)
+                };
             }
-        });
-        _ = (root.remove(&copy), root.remove(&original));
-        swapped
+            Err(fault) => return Err(fault.into()),
+        }
+        if let Err(error) = self.stand_in(&copy, path, old) {
+            _ = (root.remove(&copy), root.remove(&original));
+            return Err(error);
+        }
+        let rewritten =
+            rewrite(root, &original, new, alive).and_then(|()| ensure_unchanged(root, path, old));
+        let outcome = rewritten.and_then(|_| Ok(root.rename(&original, path)?));
+        // If even the way back fails, the original and the lease stay, for the next writer to bring the mode back.
+        self.is_unfinished = outcome.is_err() && restore(root, &original, path, alive).is_err();
+        outcome.map(|()| Stored::default())
     }
 
     /// Puts a copy of the old bytes at the path, and records it in the lease.
@@ -114,10 +127,10 @@ impl<'a> Lease<'a> {
     }
 
     /// Undoes the write of a process that died, if its lease is in this folder.
-    pub fn clear_abandoned(root: &Root, folder: &str) {
+    fn clear_abandoned(root: &Root, folder: &str) {
         let lease = lease_path(folder);
         let claimed = scratch_path(folder, now(), "lease");
-        if !is_older(root, &lease, ABANDONED_AFTER) {
+        if !is_abandoned(root, &lease) {
             return;
         }
         let is_file = |path: &str| {
@@ -145,7 +158,7 @@ impl<'a> Lease<'a> {
                 }
                 let alive = || _ = root.open_for_writing(&lease).and_then(|lease| lease.touch());
                 _ = restore(root, &claimed, &target, alive);
-            } else if !is_older(root, &lease, ABANDONED_AFTER) {
+            } else if !is_abandoned(root, &lease) {
                 return;
             }
             _ = (
@@ -160,13 +173,21 @@ impl<'a> Lease<'a> {
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
-        _ = self.root.remove(&lease_path(self.folder));
+        if !self.is_unfinished {
+            _ = self.root.remove(&lease_path(self.folder));
+        }
     }
 }
 
 /// A time far in the future counts too, since no live writer set it.
-fn is_older(root: &Root, path: &str, age: Duration) -> bool {
-    root.stat(path).is_ok_and(|stat| u128::from(now().abs_diff(stat.modified)) > age.as_nanos())
+fn is_abandoned(root: &Root, path: &str) -> bool {
+    root.stat(path)
+        .is_ok_and(|stat| u128::from(now().abs_diff(stat.modified)) > ABANDONED_AFTER.as_nanos())
+}
+
+fn pause(started: Instant) -> Result<(), ToolError> {
+    std::thread::sleep(Duration::from_millis(1));
+    if started.elapsed() > limits::LOCK_TIME { Err(ToolError::Busy) } else { Ok(()) }
 }
 
 fn rewrite(root: &Root, path: &str, bytes: &[u8], alive: impl Fn()) -> Result<(), ToolError> {
@@ -178,6 +199,10 @@ fn rewrite(root: &Root, path: &str, bytes: &[u8], alive: impl Fn()) -> Result<()
 
 /// Brings the original back with what the path holds now, so that only the mode changes.
 fn restore(root: &Root, original: &str, path: &str, alive: impl Fn()) -> Result<(), ToolError> {
-    rewrite(root, original, &root.open_file(path)?.read_all(limits::CHANGED_FILE)?, alive)?;
+    let current = root.open_file(path)?.read_all(limits::CHANGED_FILE)?;
+    // A full disk may refuse even to overwrite.
+    if root.open_file(original)?.fingerprint()? != super::fingerprint(&current) {
+        rewrite(root, original, &current, alive)?;
+    }
     Ok(root.rename(original, path)?)
 }

@@ -10,7 +10,7 @@ use rootbound_wit::session::Repository;
 use rootbound_wit::tools::{Skip, ToolError};
 use xxhash_rust::xxh3::xxh3_64_with_seed;
 
-use crate::fs::{Kind, Root};
+use crate::fs::{Kind, Place, Root};
 
 /// The files that give a folder rules of its own: git's, then those for content searches, weakest first.
 pub const RULE_FILES: [&str; 3] = [".gitignore", ".ignore", ".rgignore"];
@@ -67,8 +67,7 @@ impl Ignores {
         has: impl Fn(&str) -> bool,
     ) -> Rc<Self> {
         let mut unread = Vec::new();
-        let mut read = |name: &str| {
-            let path = [prefix, name].concat();
+        let mut read = |path: String| {
             root.stat(&path).ok().filter(|stat| stat.kind == Kind::File)?;
             let reason = match root
                 .open_file(&path)
@@ -91,15 +90,14 @@ impl Ignores {
             if !prefix.is_empty() {
                 inner.git.truncate(1);
             }
-            let exclude = inner.layer(
-                read(".git/info/exclude").unwrap_or_default(),
-                prefix.len(),
-                String::new(),
-            );
+            let git = read([prefix, ".git"].concat())
+                .and_then(|pointer| pointed_to(root, prefix, &pointer));
+            let exclude = read(git.unwrap_or_else(|| [prefix, ".git"].concat()) + "/info/exclude");
+            let exclude = inner.layer(exclude.unwrap_or_default(), prefix.len(), String::new());
             inner.git.push(exclude);
         }
         for name in RULE_FILES.into_iter().filter(|name| has(name)) {
-            let Some(bytes) = read(name) else { continue };
+            let Some(bytes) = read([prefix, name].concat()) else { continue };
             let inner = Rc::make_mut(&mut inner);
             inner.fingerprint ^= name.len() as u64;
             let layer = inner.layer(bytes, prefix.len(), String::new());
@@ -129,6 +127,20 @@ impl Ignores {
     pub(super) fn for_search(&self, path: &str, is_folder: bool) -> Option<bool> {
         decide(&self.search, path, is_folder)
     }
+}
+
+/// The real folder of a submodule or a worktree, whose `.git` is a file, if that lies under the root.
+fn pointed_to(root: &Root, prefix: &str, pointer: &[u8]) -> Option<String> {
+    let target = str::from_utf8(pointer).ok()?.strip_prefix("gitdir:")?.trim();
+    let shared = target.rsplit_once("/worktrees/").map_or(target, |(shared, _)| shared);
+    Some(
+        Place::resolve(
+            root,
+            &if shared.starts_with('/') { shared.to_owned() } else { [prefix, shared].concat() },
+        )
+        .ok()?
+        .real,
+    )
 }
 
 fn decide(layers: &[Rc<Layer>], path: &str, is_folder: bool) -> Option<bool> {

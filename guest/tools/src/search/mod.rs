@@ -3,6 +3,7 @@
 //! Between slices the host can cancel the search, show progress, serve other calls and share out the
 //! work among instances. However the work is split, the result is the same.
 
+mod budget;
 mod index;
 mod query;
 mod scan;
@@ -97,8 +98,7 @@ pub async fn run(
         rest.sort_by(|a, b| a.path.cmp(&b.path));
         rest.into_iter().rev().for_each(|item| queue.push_front(item));
     }
-    tally.finish();
-    Ok(tally)
+    tally.finish()
 }
 
 /// Deals the first items in turn, which gives each share a like mix of large and small.

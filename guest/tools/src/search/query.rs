@@ -6,7 +6,7 @@ use rootbound_wit::limits;
 use rootbound_wit::tools::{GlobRequest, GrepRequest, InvalidArgument, Limit, ToolError};
 use serde::{Deserialize, Serialize};
 
-use super::tally::Budget;
+use super::budget::Budget;
 use crate::fs::Kind;
 use crate::rules::Entry;
 

@@ -5,10 +5,12 @@ use std::time::Instant;
 
 use rootbound_text::charset::{self, Charset};
 use rootbound_text::lines;
+use rootbound_text::search::PatternError;
+use rootbound_wit::limits;
 use rootbound_wit::tools::{FoundLine, ToolError};
 
+use super::budget::Budget;
 use super::query::{Lines, pattern_error};
-use super::tally::Budget;
 use super::work::{Block, Findings, Found, Item, Work};
 use crate::fs::{Chunks, File};
 use crate::workspace::Workspace;
@@ -88,10 +90,12 @@ impl<'a> Scanner<'a> {
                         ControlFlow::Break(())
                     })
                 };
-                wanted
-                    .pattern
-                    .for_each_line(&chunk.text, chunk.is_ascii, take)
-                    .map_err(|error| pattern_error("pattern", error))?;
+                wanted.pattern.for_each_line(&chunk.text, chunk.is_ascii, take).map_err(
+                    |error| match error {
+                        PatternError::TooManySteps => limits::BACKTRACKING.passed(),
+                        other => pattern_error("pattern", other),
+                    },
+                )?;
                 findings.timed_out =
                     (!chunk.is_last || blocks.len() > 1) && Instant::now() > self.deadline;
                 if matches >= most || findings.timed_out {

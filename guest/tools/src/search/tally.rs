@@ -1,38 +1,15 @@
 //! Merges what the workers find, in the order of paths, and keeps only what will be returned.
 
+use rootbound_text::search::PatternError;
 use rootbound_wit::limits;
 use rootbound_wit::tools::{Count, Skip, ToolError};
 
+use super::budget::Budget;
+use super::query::pattern_error;
 use super::work::{Findings, Found};
 
-/// How much of a search is returned, and how far the rest is counted.
-#[derive(Clone, Copy)]
-pub struct Budget {
-    lines: u64,
-    characters: u64,
-    pub counted: u64,
-}
-
-impl Budget {
-    pub const UNLIMITED: Self = Self { lines: u64::MAX, characters: u64::MAX, counted: u64::MAX };
-
-    pub fn for_lines(lines: u64, characters: Option<u64>) -> Self {
-        let characters = characters.unwrap_or(u64::MAX).min(limits::REPLY_CHARACTERS);
-        Self { lines, characters, counted: lines.max(limits::COUNTED_MATCHES) }
-    }
-
-    pub fn is_spent(&self) -> bool {
-        self.lines == 0 || self.characters == 0
-    }
-
-    /// Pays for one line, which may overdraw the budget.
-    pub fn spend(&mut self, path: &str, text: &str) {
-        self.lines = self.lines.saturating_sub(1);
-        let characters =
-            rootbound_text::lines::units(path) + rootbound_text::lines::units(text) + ":1:\n".len();
-        self.characters = self.characters.saturating_sub(characters as u64);
-    }
-}
+/// A minified file or two may defeat a pattern that backtracks. Past this many, the pattern is at fault.
+const TOO_HARD_FILES: u64 = 20;
 
 pub struct Tally {
     budget: Budget,
@@ -44,6 +21,7 @@ pub struct Tally {
     pub skipped: Vec<Skip>,
     pub files_searched: u64,
     pub timed_out: bool,
+    too_hard: u64,
     /// The last file with a line to return, once the budget is spent.
     last_returned: Option<String>,
 }
@@ -59,6 +37,7 @@ impl Tally {
             skipped: Vec::new(),
             files_searched: 0,
             timed_out: false,
+            too_hard: 0,
             last_returned: None,
         }
     }
@@ -73,6 +52,10 @@ impl Tally {
         self.skipped.append(&mut findings.skipped);
         self.files_searched += findings.files_searched;
         self.timed_out |= findings.timed_out;
+        self.too_hard += findings.too_hard;
+        if self.too_hard > TOO_HARD_FILES {
+            return Err(pattern_error("pattern", PatternError::TooManySteps));
+        }
         let has_lines = findings.files.iter().any(|file| !file.lines.is_empty());
         let is_grep = self.budget.counted < u64::MAX;
         self.files
@@ -104,7 +87,10 @@ impl Tally {
             && self.last_returned.as_deref().is_some_and(|last| last < path)
     }
 
-    pub(super) fn finish(&mut self) {
+    pub(super) fn finish(mut self) -> Result<Self, ToolError> {
+        if self.too_hard > 0 && self.total.value == 0 {
+            return Err(pattern_error("pattern", PatternError::TooManySteps));
+        }
         self.skipped.sort_by(|a, b| a.path.cmp(&b.path));
         self.ignored_folders.sort();
         // How far the workers got past this point depends on timing, so nothing from there is reported.
@@ -113,5 +99,6 @@ impl Tally {
             self.skipped
                 .retain(|skip| self.last_returned.as_ref().is_none_or(|last| skip.path <= *last));
         }
+        Ok(self)
     }
 }

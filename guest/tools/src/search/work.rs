@@ -48,6 +48,8 @@ pub struct Findings {
     pub ignored_folders: Vec<String>,
     pub skipped: Vec<Skip>,
     pub files_searched: u64,
+    /// How many of the skipped files needed too much backtracking.
+    pub too_hard: u64,
     /// What the slice did not reach, in order.
     pub rest: Vec<Item>,
     pub timed_out: bool,

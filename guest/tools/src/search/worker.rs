@@ -74,6 +74,10 @@ impl Worker {
             // One bad entry does not sink a search, but the path that was asked for is no mere entry.
             match outcome {
                 Ok(()) => {}
+                Err(ToolError::TooLarge(limit)) if limit == limits::BACKTRACKING.into() => {
+                    findings.too_hard += 1;
+                    findings.skipped.push(Skip { path: item.path, reason: limit.to_string() });
+                }
                 Err(error) if item.path == self.query.start => return Findings::failed(error),
                 Err(ToolError::NotFound(_) | ToolError::NotText) => {}
                 Err(ToolError::Io(reason)) => {

@@ -6,7 +6,7 @@ use rootbound_wit::limits;
 use rootbound_wit::tools::ToolError;
 
 use super::format::Format;
-use crate::fs::{self, Place};
+use crate::fs::{self, Place, Stored};
 use crate::pause::Host;
 use crate::workspace::Workspace;
 
@@ -55,10 +55,6 @@ impl<'a> Target<'a> {
         self.text().ok_or_else(|| self.workspace.absence(&self.place))
     }
 
-    pub fn is_hard_linked(&self) -> bool {
-        self.place.stat.is_some_and(|stat| stat.links > 1)
-    }
-
     /// The file with a model's `content` as its whole text.
     pub fn plan_write(&self, content: &str) -> Result<Text, ToolError> {
         match placeholder::added(self.text().map_or("", Text::as_str), content) {
@@ -81,11 +77,14 @@ impl<'a> Target<'a> {
                 Ok(Text::decode([bom, content].concat().into_bytes(), None))
             }
         };
-        // cmd.exe loses its place in a batch file with bare LF.
-        let needs_crlf = self.workspace.root.windows && matches!(extension.as_str(), "bat" | "cmd");
-        after
-            .and_then(|after| if needs_crlf { after.with_crlf() } else { Ok(after) })
-            .map_err(unencodable)
+        self.with_required_endings(after.map_err(unencodable)?)
+    }
+
+    /// cmd.exe loses its place in a batch file with bare LF.
+    pub fn with_required_endings(&self, text: Text) -> Result<Text, ToolError> {
+        let needs_crlf = self.workspace.root.windows
+            && matches!(&*names::extension(&self.place.real), "bat" | "cmd");
+        if needs_crlf { text.with_crlf().map_err(unencodable) } else { Ok(text) }
     }
 
     pub fn is_unchanged_by(&self, after: &Text) -> bool {
@@ -101,10 +100,10 @@ impl<'a> Target<'a> {
     }
 
     /// Writes exactly `after`, or fails with `Changed` or `Exists` if the file is no longer as it was read.
-    pub async fn apply(&self, host: &Host, after: &Text) -> Result<(), ToolError> {
+    pub async fn apply(&self, host: &Host, after: &Text) -> Result<Stored, ToolError> {
         limits::CHANGED_FILE.check(after.bytes().len())?;
         if self.is_unchanged_by(after) {
-            return Ok(());
+            return Ok(Stored::default());
         }
         let before = self.before.as_ref().map(|(text, fingerprint)| (text.bytes(), *fingerprint));
         fs::store(&self.workspace.root, host, &self.place, before, after.bytes()).await

@@ -20,16 +20,37 @@ pub struct Planned {
     pub count: usize,
 }
 
-pub fn plan(target: &Target, replacements: &[Replacement]) -> Result<Planned, ToolError> {
-    let planned = apply_each(target, replacements)?;
-    if target.is_unchanged_by(&planned.after) { Err(ToolError::Unchanged) } else { Ok(planned) }
+#[derive(Clone, Debug)]
+pub struct EditError {
+    /// The position of the replacement that failed, if one is to blame.
+    pub position: Option<usize>,
+    pub error: ToolError,
+}
+
+impl From<ToolError> for EditError {
+    fn from(error: ToolError) -> Self {
+        Self { position: None, error }
+    }
+}
+
+pub fn plan(target: &Target, replacements: &[Replacement]) -> Result<Planned, EditError> {
+    let mut planned = apply_each(target, replacements)?;
+    // A file of one unfinished line has no ending for new lines to follow.
+    if target.text().is_some_and(|before| !before.as_str().contains('\n')) {
+        planned.after = target.with_required_endings(planned.after)?;
+    }
+    if target.is_unchanged_by(&planned.after) {
+        Err(ToolError::Unchanged.into())
+    } else {
+        Ok(planned)
+    }
 }
 
 /// The text that the replacement after these would be matched against.
 pub fn text_after<'a>(
     target: &'a Target,
     earlier: &[Replacement],
-) -> Result<Cow<'a, Text>, ToolError> {
+) -> Result<Cow<'a, Text>, EditError> {
     Ok(if earlier.is_empty() {
         Cow::Borrowed(target.existing()?)
     } else {
@@ -37,19 +58,24 @@ pub fn text_after<'a>(
     })
 }
 
-fn apply_each(target: &Target, replacements: &[Replacement]) -> Result<Planned, ToolError> {
+fn apply_each(target: &Target, replacements: &[Replacement]) -> Result<Planned, EditError> {
     limits::EDITS.check(replacements.len())?;
     let (mut after, mut rungs, mut count) = (None, Vec::new(), 0);
-    for (position, replacement) in (0..).zip(replacements) {
-        let current = after.as_ref().or(target.text());
-        let (text, rung, places) = match current {
-            None if replacement.old_text.is_empty() => {
-                (target.plan_write(&replacement.new_text)?, Rung::Exact, 0)
+    for (position, replacement) in replacements.iter().enumerate() {
+        let step = match (&after, replacement.old_text.is_empty()) {
+            (Some(_), true) => Err(invalid(
+                "old_string",
+                "is empty, which only the first edit of a new file may be",
+            )),
+            (Some(current), false) => replace(current, replacement, position),
+            (None, true) if target.text().is_some() => Err(ToolError::Exists),
+            (None, true) => {
+                target.plan_write(&replacement.new_text).map(|text| (text, Rung::Exact, 0))
             }
-            None => replace(target.existing()?, replacement, position)?,
-            Some(_) if replacement.old_text.is_empty() => return Err(ToolError::Exists),
-            Some(current) => replace(current, replacement, position)?,
+            (None, false) => replace(target.existing()?, replacement, position),
         };
+        let (text, rung, places) =
+            step.map_err(|error| EditError { position: Some(position), error })?;
         after = Some(text);
         rungs.push(rung);
         count += places;
@@ -61,9 +87,9 @@ fn apply_each(target: &Target, replacements: &[Replacement]) -> Result<Planned, 
 fn replace(
     text: &Text,
     replacement: &Replacement,
-    position: u32,
+    position: usize,
 ) -> Result<(Text, Rung, usize), ToolError> {
-    let fail = |mismatch| ToolError::Mismatch((position, mismatch));
+    let fail = |mismatch| ToolError::Mismatch((position as u32, mismatch));
     let (old, new) = (with_lf(&replacement.old_text), with_lf(&replacement.new_text));
     if old == new {
         return Err(fail(Mismatch::Identical));
