@@ -54,9 +54,6 @@ pub enum Stop {
 pub fn engine() -> wasmtime::Result<Engine> {
     let mut config = Config::new();
     config.epoch_interruption(true).max_wasm_stack(1 << 20).generate_address_map(false);
-    if std::env::var_os("ROOTBOUND_PERF_MAP").is_some() {
-        config.profiler(wasmtime::ProfilingStrategy::PerfMap);
-    }
     let engine = Engine::new(&config)?;
     let weak = engine.weak();
     std::thread::Builder::new().name("rootbound-ticks".to_owned()).spawn(move || {

@@ -3,6 +3,7 @@
 //! Each file has its own watch: a folder's misses a write through a hard link that lies elsewhere.
 
 use std::collections::HashMap;
+use std::collections::hash_map::Entry;
 use std::mem::MaybeUninit;
 use std::os::fd::{AsRawFd, OwnedFd};
 use std::sync::LazyLock;
@@ -11,6 +12,7 @@ use std::sync::atomic::{AtomicUsize, Ordering};
 use cap_std::fs::Dir;
 use rootbound_wit::session::Disturbance;
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
+use rustix::io::Errno;
 
 /// Queues and watches are rationed for each user, and editors need theirs. This process takes no more than
 /// a few queues and half of the watches.
@@ -22,8 +24,8 @@ static WATCHES_LEFT: LazyLock<AtomicUsize> = LazyLock::new(|| {
 
 pub struct Events {
     queue: OwnedFd,
-    /// The paths of each watch. Hard links share one.
-    paths: HashMap<i32, Vec<Box<str>>>,
+    /// The paths of each watch, parted by NUL. Hard links share one.
+    paths: HashMap<i32, Box<str>>,
     /// Once set, no watch is added, so that no watched path lies in a folder whose names are not watched.
     is_full: bool,
 }
@@ -64,20 +66,21 @@ impl Events {
             format!("/proc/self/fd/{}/{name}", folder.as_raw_fd()),
             of_itself | flags,
         );
-        let paths = watch
-            .ok()
-            .map(|watch| self.paths.entry(watch).or_insert_with(|| Vec::with_capacity(1)));
-        if paths.as_ref().is_none_or(|paths| !paths.is_empty()) {
-            WATCHES_LEFT.fetch_add(1, Ordering::Relaxed);
+        match watch.map(|watch| self.paths.entry(watch)) {
+            Ok(Entry::Vacant(new)) => {
+                new.insert(path.into());
+                return true;
+            }
+            Ok(Entry::Occupied(known)) if known.get().split('\0').any(|known| known == path) => {}
+            Ok(Entry::Occupied(mut known)) => {
+                _ = known.insert([known.get(), path].join("\0").into())
+            }
+            // A path that has vanished, or cannot be read, has nothing below it to watch.
+            Err(errno) => {
+                self.is_full = !matches!(errno, Errno::NOENT | Errno::ACCESS | Errno::NOTDIR)
+            }
         }
-        // A path that has vanished, or cannot be read, has nothing below it to watch.
-        self.is_full = watch.is_err_and(|errno| {
-            matches!(errno, rustix::io::Errno::NOSPC | rustix::io::Errno::NOMEM)
-        });
-        paths
-            .filter(|paths| !paths.iter().any(|known| **known == *path))
-            .into_iter()
-            .for_each(|paths| paths.push(path.into()));
+        WATCHES_LEFT.fetch_add(1, Ordering::Relaxed);
         watch.is_ok()
     }
 
@@ -88,25 +91,27 @@ impl Events {
         loop {
             let event = match reader.next() {
                 Ok(event) => event,
-                Err(errno) => break is_lost |= errno != rustix::io::Errno::AGAIN,
+                Err(errno) => break is_lost |= errno != Errno::AGAIN,
             };
             is_lost |= event.events().contains(ReadFlags::QUEUE_OVERFLOW);
             match event.file_name() {
                 Some(_) if event.events().contains(ReadFlags::ATTRIB) => {}
                 Some(name) => {
-                    for folder in self.paths.get(&event.wd()).into_iter().flatten() {
+                    for folder in
+                        self.paths.get(&event.wd()).into_iter().flat_map(|paths| paths.split('\0'))
+                    {
                         let separator = if folder.is_empty() { "" } else { "/" };
                         changes.push(Disturbance::Replaced(format!(
                             "{folder}{separator}{}",
                             name.to_string_lossy()
                         )));
-                        changes.push(Disturbance::Names(folder.to_string()));
+                        changes.push(Disturbance::Names(folder.to_owned()));
                     }
                 }
                 None => {
                     let Some(paths) = self.paths.remove(&event.wd()) else { continue };
                     changes
-                        .extend(paths.into_iter().map(|path| Disturbance::Replaced(path.into())));
+                        .extend(paths.split('\0').map(|path| Disturbance::Replaced(path.into())));
                     _ = inotify::remove_watch(&self.queue, event.wd());
                     WATCHES_LEFT.fetch_add(1, Ordering::Relaxed);
                 }

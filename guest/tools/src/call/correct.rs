@@ -53,8 +53,16 @@ impl Call {
             let task = format!("a failed edit and nearby lines of {}", target.place.real);
             let Some((answer, model)) = self.consult(&task, prompt).await? else { break };
             let Some(suggestion) = parse(&answer) else { break };
-            let new_text =
-                suggestion.new_string.unwrap_or_else(|| replacements[position].new_text.clone());
+            if rejected.contains(&suggestion.old_string) {
+                break;
+            }
+            let Some(new_text) = suggestion
+                .new_string
+                .or_else(|| carried_over(&replacements[position], &suggestion.old_string))
+            else {
+                rejected.push(suggestion.old_string);
+                continue;
+            };
             let candidate = Replacement { old_text: suggestion.old_string, new_text, all: None };
             let attempt = [&replacements[..position], std::slice::from_ref(&candidate)].concat();
             if !edit::plan(target, &attempt)
@@ -114,6 +122,20 @@ fn prompt(
         max_tokens: 4096,
         time_limit: 30_000,
     })
+}
+
+/// The caller's new text for a corrected old one. Whatever the correction added must not be deleted with it.
+fn carried_over(failed: &Replacement, old_text: &str) -> Option<String> {
+    let (given, words) = (&failed.old_text, |text: &str| text.split_whitespace().count());
+    match old_text.matches(given).count() {
+        0 if lines::count_newlines(old_text) == lines::count_newlines(given)
+            && words(old_text) == words(given) =>
+        {
+            Some(failed.new_text.clone())
+        }
+        1 => Some(old_text.replacen(given, &failed.new_text, 1)),
+        _ => None,
+    }
 }
 
 /// Models wrap JSON in prose or a code fence.
