@@ -1,0 +1,184 @@
+//! Approval over MCP with a real client. The older protocol asks by a request from the server; the newer
+//! one by a result that makes the client retry.
+
+use std::sync::{Arc, Mutex};
+
+use rmcp::model::{
+    CallToolRequestParams, ClientConfig, ElicitRequestParams, ElicitResult, ElicitationAction,
+    ElicitationCapability, FormElicitationCapability, ProtocolVersion,
+};
+use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RequestContext, RunningService};
+use rmcp::transport::TokioChildProcess;
+use rmcp::{ClientHandler, ErrorData, RoleClient};
+use rootbound::{Value, json};
+
+use super::{assert_has, replace};
+use crate::support::{Answer, Tree};
+
+struct User {
+    decide: Box<dyn Fn() -> ElicitationAction + Send + Sync>,
+    asked: Mutex<Vec<String>>,
+}
+
+impl ClientHandler for User {
+    fn get_info(&self) -> ClientConfig {
+        let mut config = ClientConfig::default();
+        config.protocol_version = ProtocolVersion::V_2025_06_18;
+        config.capabilities.elicitation =
+            Some(ElicitationCapability::new().with_form(FormElicitationCapability::new()));
+        config
+    }
+
+    async fn create_elicitation(
+        &self,
+        request: ElicitRequestParams,
+        _: RequestContext<RoleClient>,
+    ) -> Result<ElicitResult, ErrorData> {
+        let ElicitRequestParams::FormElicitationParams { message, .. } = request else {
+            panic!("not a form")
+        };
+        self.asked.lock().unwrap().push(message);
+        Ok(ElicitResult::new((self.decide)()))
+    }
+}
+
+struct Client(RunningService<RoleClient, User>);
+
+impl Client {
+    async fn start(
+        tree: &Tree,
+        generation: ClientLifecycleMode,
+        options: &[&str],
+        decide: impl Fn() -> ElicitationAction + Send + Sync + 'static,
+    ) -> Self {
+        let mut command = tokio::process::Command::from(tree.command());
+        command.args(["mcp", "--dialect", "gemini"]).args(options);
+        let user = User { decide: Box::new(decide), asked: Mutex::default() };
+        Self(
+            user.serve_with_lifecycle(TokioChildProcess::new(command).unwrap(), generation)
+                .await
+                .unwrap(),
+        )
+    }
+
+    async fn replace(&self, old: &str, new: &str) -> Answer {
+        let request = json!({"name": "replace", "arguments": replace("a", old, new)});
+        let request: CallToolRequestParams = serde_json::from_value(request).unwrap();
+        Answer::of(&json!({"result": self.0.call_tool(request).await.unwrap()}))
+    }
+
+    fn asked(&self) -> Vec<String> {
+        self.0.service().asked.lock().unwrap().clone()
+    }
+}
+
+fn generations() -> [ClientLifecycleMode; 2] {
+    let preferred_versions = vec![ProtocolVersion::V_2026_07_28];
+    [ClientLifecycleMode::Initialize, ClientLifecycleMode::Discover { preferred_versions }]
+}
+
+#[tokio::test]
+async fn accepting_writes_the_change_that_was_shown() {
+    for generation in generations() {
+        let tree = Tree::with(&[("a", "one\n")]);
+        let client = Client::start(&tree, generation, &[], || ElicitationAction::Accept).await;
+        assert_has(&client.replace("one", "two").await.text, "Successfully modified");
+        assert_eq!(
+            client.asked(),
+            [
+                "Change a\nPurpose: Tidy up\n--- a\tCurrent\n+++ a\tProposed\n@@ -1 +1 @@\n-one\n+two\n"
+            ]
+        );
+        assert_eq!(tree.text("a"), "two\n");
+    }
+}
+
+#[tokio::test]
+async fn declining_or_cancelling_writes_nothing_and_tells_the_model() {
+    for generation in generations() {
+        for action in [ElicitationAction::Decline, ElicitationAction::Cancel] {
+            let tree = Tree::with(&[("a", "one\n")]);
+            let client =
+                Client::start(&tree, generation.clone(), &[], move || action.clone()).await;
+            let answer = client.replace("one", "two").await;
+            assert!(answer.is_error);
+            assert_has(&answer.text, "The user declined the change to a.");
+            assert_eq!(tree.text("a"), "one\n");
+        }
+    }
+}
+
+#[tokio::test]
+async fn a_file_that_changed_while_the_user_thought_is_left_alone() {
+    for generation in generations() {
+        let tree = Tree::with(&[("a", "one\n")]);
+        let path = tree.root.join("a");
+        let decide = move || {
+            std::fs::write(&path, "one\nmore\n").unwrap();
+            ElicitationAction::Accept
+        };
+        let answer =
+            Client::start(&tree, generation, &[], decide).await.replace("one", "two").await;
+        assert!(answer.is_error);
+        assert_has(&answer.text, "a changed while this change was waiting");
+        assert_eq!(tree.text("a"), "one\nmore\n");
+    }
+}
+
+#[tokio::test]
+async fn simultaneous_edits_all_land() {
+    const EDITS: usize = 12;
+    let list =
+        |state: &str| (0..EDITS).map(|item| format!("{state} {item};\n")).collect::<String>();
+    for generation in generations() {
+        let tree = Tree::with(&[("a", list("open"))]);
+        let client =
+            Arc::new(Client::start(&tree, generation, &[], || ElicitationAction::Accept).await);
+        let mut calls = tokio::task::JoinSet::new();
+        for item in 0..EDITS {
+            let client = client.clone();
+            calls.spawn(async move {
+                client.replace(&format!("open {item};"), &format!("done {item};")).await
+            });
+        }
+        calls.join_all().await.iter().for_each(|answer| assert!(!answer.is_error, "{answer:?}"));
+        assert_eq!(tree.text("a"), list("done"));
+    }
+}
+
+#[tokio::test]
+async fn nobody_is_asked_under_approve_auto() {
+    for generation in generations() {
+        let tree = Tree::with(&[("a", "one\n")]);
+        let client =
+            Client::start(&tree, generation, &["--approve", "auto"], || ElicitationAction::Decline)
+                .await;
+        client.replace("one", "two").await;
+        assert_eq!((tree.text("a").as_str(), client.asked().len()), ("two\n", 0));
+    }
+}
+
+#[test]
+fn a_client_that_cannot_be_asked_has_approved_by_calling() {
+    let tree = Tree::with(&[("a", "one\n")]);
+    tree.serve(&["--dialect", "gemini"]).call("replace", replace("a", "one", "two"));
+    assert_eq!(tree.text("a"), "two\n");
+}
+
+#[test]
+fn every_tool_has_all_four_annotations() {
+    for dialect in ["qwen", "gemini"] {
+        let tree = Tree::new();
+        let mut server = tree.serve(&["--dialect", dialect, "--tools", "all"]);
+        server.request("tools/list", json!({}));
+        let tools: Vec<Value> =
+            serde_json::from_value(server.receive()["result"]["tools"].take()).unwrap();
+        assert_eq!(tools.len(), 7);
+        for tool in tools {
+            let writes = ["write_file", "edit", "replace", "notebook_edit"]
+                .contains(&tool["name"].as_str().unwrap());
+            let expected = json!({"readOnlyHint": !writes, "destructiveHint": writes, "idempotentHint": !writes, "openWorldHint": false});
+            assert_eq!(tool["annotations"], expected, "{}", tool["name"]);
+        }
+    }
+}
