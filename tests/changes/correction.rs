@@ -46,6 +46,20 @@ fn several_matches_are_narrowed_with_a_new_text_to_fit() {
 }
 
 #[test]
+fn a_wider_old_text_without_a_new_one_deletes_nothing() {
+    let rows = [
+        (miss(), "let total = price * count;\nlog(total);\n", "\nlog(total);\nsave();"),
+        (edit("a", "log(total);", "done();"), "save();\nlog(total);", "save();"),
+        (edit("a", "total", "sum"), "let total = price", " = price"),
+    ];
+    for (arguments, wider, kept) in rows {
+        let tree = Tree::with(&[("a", BEFORE)]);
+        attempt(&tree, &Scripted::new(&[json!({"old_string": wider})]), &arguments);
+        assert_has(&tree.text("a"), kept);
+    }
+}
+
+#[test]
 fn the_model_is_given_only_the_nearby_text() {
     let filler = "// filler\n".repeat(100);
     let tree = Tree::with(&[("a", format!("far above\n{filler}{BEFORE}{filler}far below\n"))]);
