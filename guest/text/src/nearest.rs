@@ -2,10 +2,14 @@
 
 use std::ops::Range;
 
+use unicode_normalization::UnicodeNormalization;
+
 use crate::{diff, lines};
 
 const BUCKETS: usize = 1 << 16;
 const SHOWN_LINE_CHARACTERS: usize = 400;
+/// A longer passage is cut, so that a miss cannot flood the model.
+const SHOWN_BYTES: usize = 50_000;
 
 #[derive(Debug, PartialEq, Eq)]
 pub struct Passage {
@@ -31,15 +35,20 @@ pub fn find(text: &str, wanted: &str) -> Option<Passage> {
     let range = candidates.rev().max_by_key(|range| profile.shared(&text[range.clone()]))?;
     let passage = text[range.clone()].trim_end_matches('\n');
     let first_line = 1 + lines::count_newlines(&text[..range.start]);
+    let longest = wanted.split('\n').map(str::len).max().unwrap_or_default();
     let mut line_start = range.start;
     let shown = passage.split('\n').map(|line| {
         let in_line = |offset: usize| offset.saturating_sub(line_start).min(line.len());
         let focus = in_line(focus.start)..in_line(focus.end);
         line_start += line.len() + 1;
-        lines::clip(line, SHOWN_LINE_CHARACTERS.max(2 * wanted.len()), || focus)
+        lines::clip(line, SHOWN_LINE_CHARACTERS.max(2 * longest), || focus)
     });
-    let text = shown.collect::<Vec<_>>().join("\n");
-    Some(Passage { first_line, difference: describe(&text, wanted, first_line), text })
+    let mut text = shown.collect::<Vec<_>>().join("\n");
+    let difference = describe(&text, wanted, first_line);
+    if text.len() > SHOWN_BYTES {
+        text.replace_range(text.floor_char_boundary(SHOWN_BYTES).., lines::CUT_MARK);
+    }
+    Some(Passage { first_line, difference, text })
 }
 
 /// How often each trigram occurs in the wanted text, blind to case and white space.
@@ -126,6 +135,8 @@ fn describe(passage: &str, wanted: &str, first_line: u64) -> String {
         " (tabs or spaces differ)"
     } else if has.to_lowercase() == sent.to_lowercase() {
         " (letter case differs)"
+    } else if has.nfc().eq(sent.nfc()) {
+        " (the accents are in another Unicode form)"
     } else {
         ""
     };
@@ -164,6 +175,20 @@ mod tests {
         let text = "var a=1;".repeat(10_000) + "openHatch(4711,true);" + &"var b=2;".repeat(10_000);
         let passage = find(&text, "openHatch(4712,true)").unwrap();
         assert!(passage.text.contains("openHatch(4711,true)") && passage.text.len() < 500);
+    }
+
+    #[test]
+    fn a_long_passage_is_cut_but_its_difference_is_named() {
+        let text: String = (1..=20_000).map(|number| format!("line {number}\n")).collect();
+        let passage = find(&text, &text.replace("line 19000", "lime 19000")).unwrap();
+        assert!(passage.text.len() < SHOWN_BYTES + 100 && passage.text.ends_with(lines::CUT_MARK));
+        assert_eq!(passage.difference, r#"line 19000 has "line" where you sent "lime""#);
+    }
+
+    #[test]
+    fn accents_that_only_look_alike_are_named() {
+        let passage = find("un cafe\u{301} noir\n", "un caf\u{E9} noir").unwrap();
+        assert!(passage.difference.ends_with("another Unicode form)"), "{}", passage.difference);
     }
 
     #[test]

@@ -37,11 +37,19 @@ pub struct Unencodable {
 
 /// `text` with CRLF as LF.
 pub fn with_lf(text: &str) -> Cow<'_, str> {
-    if memchr::memchr(b'\r', text.as_bytes()).is_some() {
-        text.replace("\r\n", "\n").into()
-    } else {
-        text.into()
+    let mut returns = memchr::memchr_iter(b'\r', text.as_bytes())
+        .filter(|at| text.as_bytes().get(at + 1) == Some(&b'\n'))
+        .peekable();
+    if returns.peek().is_none() {
+        return text.into();
     }
+    let mut result = String::with_capacity(text.len());
+    let mut kept_from = 0;
+    for at in returns {
+        result.push_str(&text[kept_from..at]);
+        kept_from = at + 1;
+    }
+    (result + &text[kept_from..]).into()
 }
 
 impl Text {
@@ -129,10 +137,12 @@ impl Text {
     }
 }
 
+fn inserted_len(splices: &[Splice]) -> usize {
+    splices.iter().map(|splice| splice.text.len()).sum()
+}
+
 fn apply(text: &str, splices: &[Splice]) -> String {
-    let mut result = String::with_capacity(
-        text.len() + splices.iter().map(|splice| splice.text.len()).sum::<usize>(),
-    );
+    let mut result = String::with_capacity(text.len() + inserted_len(splices));
     let mut kept_from = 0;
     for splice in splices {
         result.push_str(&text[kept_from..splice.range.start]);
@@ -152,12 +162,14 @@ fn splice_decoded(
 ) -> Result<Stored, Unencodable> {
     let unencodable = |character| Unencodable { character, charset: charset.name() };
     let (bom, mut rest) = source.split_at(bom_len);
-    let is_verbatim = rest == decoded.as_bytes();
+    // Decoding borrows exactly the bytes that are their own text.
+    let is_verbatim = std::ptr::eq(rest, decoded.as_bytes());
     let mut take = |text: &str| {
         let len = if is_verbatim { Some(text.len()) } else { charset.encoded_len(rest, text) };
         len.and_then(|len| rest.split_off(..len)).ok_or(unencodable('\u{FFFD}'))
     };
-    let mut bytes = bom.to_vec();
+    let mut bytes = Vec::with_capacity(source.len() + inserted_len(splices));
+    bytes.extend_from_slice(bom);
     let mut kept_from = 0;
     for splice in splices {
         bytes.extend_from_slice(take(&decoded[kept_from..splice.range.start])?);
@@ -167,7 +179,7 @@ fn splice_decoded(
     }
     bytes.extend_from_slice(rest);
     // An invalid byte beside a splice could join its new neighbour in a character that nobody wrote.
-    if charset.decode(&bytes[bom_len..]) != apply(decoded, splices) {
+    if !is_verbatim && charset.decode(&bytes[bom_len..]) != apply(decoded, splices) {
         return Err(unencodable('\u{FFFD}'));
     }
     Ok(Stored { bytes, charset, bom_len })

@@ -6,6 +6,7 @@ const TAB_WIDTH: usize = 4;
 struct Anchor<'a> {
     index: usize,
     given: &'a str,
+    given_width: usize,
     actual: &'a str,
 }
 
@@ -15,10 +16,15 @@ pub(super) fn refit<'a>(
     new: &str,
     nearby: &str,
 ) -> String {
-    let anchors: Vec<_> = pairs
+    let mut anchors: Vec<_> = pairs
         .enumerate()
         .filter(|(_, (given, _))| !given.trim().is_empty())
-        .map(|(index, (given, actual))| Anchor { index, given: of(given), actual: of(actual) })
+        .map(|(index, (given, actual))| Anchor {
+            index,
+            given: of(given),
+            given_width: width(of(given)),
+            actual: of(actual),
+        })
         .collect();
     let given = Style::of(anchors.iter().map(|anchor| anchor.given).chain(indents(new)));
     let matched = Style::of(anchors.iter().map(|anchor| anchor.actual));
@@ -37,24 +43,34 @@ pub(super) fn refit<'a>(
         (false, true) => matched.step.or(file.step).unwrap_or(TAB_WIDTH),
         (false, false) => matched.step.unwrap_or(given_step),
     };
+    anchors.sort_by_key(|anchor| anchor.given_width);
     let refit_line = |(index, line): (usize, &str)| {
         let own = width(of(line));
-        let distance =
-            |anchor: &&Anchor| (width(anchor.given).abs_diff(own), anchor.index.abs_diff(index));
-        let Some(anchor) = anchors.iter().min_by_key(distance).filter(|_| !line.trim().is_empty())
-        else {
+        let Some(anchor) = nearest(&anchors, own, index).filter(|_| !line.trim().is_empty()) else {
             return String::new();
         };
         let content = &line[of(line).len()..];
-        let offset = width(anchor.given).abs_diff(own);
+        let offset = anchor.given_width.abs_diff(own);
         let shift = offset / given_step * file_step + offset % given_step;
-        if own >= width(anchor.given) {
+        if own >= anchor.given_width {
             [anchor.actual, &blank(shift, uses_tabs), content].concat()
         } else {
             blank(width(anchor.actual).saturating_sub(shift), uses_tabs) + content
         }
     };
     new.split('\n').enumerate().map(refit_line).collect::<Vec<_>>().join("\n")
+}
+
+/// The anchor closest in width and then in position. `anchors` are sorted by the same.
+fn nearest<'a>(anchors: &'a [Anchor], width: usize, index: usize) -> Option<&'a Anchor<'a>> {
+    let around = |width: usize| {
+        let at =
+            anchors.partition_point(|anchor| (anchor.given_width, anchor.index) < (width, index));
+        &anchors[at.saturating_sub(1)..anchors.len().min(at + 1)]
+    };
+    around(width).iter().flat_map(|neighbour| around(neighbour.given_width)).min_by_key(|anchor| {
+        (anchor.given_width.abs_diff(width), anchor.index.abs_diff(index), anchor.index)
+    })
 }
 
 /// The indentation of a line.
