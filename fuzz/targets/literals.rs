@@ -16,7 +16,12 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     let Some((pattern, text)) = input.split_once('\n') else { return };
     let case_sensitive = input.len() % 2 == 0;
     let Some(expected) = plain_search(pattern, case_sensitive, text) else { return };
-    let options = PatternOptions { case_sensitive, fixed_string: false, max_steps: MAX_STEPS };
+    let options = PatternOptions {
+        case_sensitive,
+        fixed_string: false,
+        max_steps: MAX_STEPS,
+        max_bytes: 64 << 20,
+    };
     let compiled = match LinePattern::new(pattern, options) {
         Ok(compiled) => compiled,
         Err(PatternError::SpansLines) => return assert_eq!(expected, [""; 0]),

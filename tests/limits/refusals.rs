@@ -47,7 +47,7 @@ fn the_depth_of_arguments() {
     let workspace = open(&tree, Dialect::Qwen);
     workspace.ok("glob", nested(126));
     for depth in [127, 1_000_000] {
-        assert_holds(&workspace.err("glob", nested(depth)), "limit");
+        assert_names(&workspace.err("glob", nested(depth)), limits::JSON_DEPTH);
     }
 }
 
@@ -162,7 +162,7 @@ fn a_compiled_pattern() {
     let tree = Tree::with(&[("a", "a")]);
     let workspace = capped(&tree, Dialect::Qwen).memory_limit(320 << 20).open().unwrap();
     let refusal = workspace.err("grep_search", json!({"pattern": "((a{1000}){1000}){1000}"}));
-    assert_holds(&refusal, "64 MiB");
+    assert_names(&refusal, limits::COMPILED_PATTERN);
 }
 
 const BACKTRACKS: &str = r"^(a*)(a*)(a*)(a*)\1\2\3\4b";
