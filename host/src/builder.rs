@@ -154,7 +154,7 @@ impl Builder {
                 .chars()
                 .flat_map(|c| (c != '/').then_some('\\').into_iter().chain([c]))
                 .collect();
-            config.deny.get_or_insert_default().push(format!("/{escaped}/*"));
+            config.deny.get_or_insert_default().push(format!("/{escaped}/*").replace("//", "/"));
         }
         if let Some(home) =
             std::env::home_dir().filter(|_| self.reads_user_files && config.home_settings.is_none())

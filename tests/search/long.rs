@@ -85,6 +85,15 @@ fn over_mcp_a_search_reports_progress_lets_a_read_pass_and_is_cancelled() {
 }
 
 #[test]
+fn more_searches_at_once_than_there_are_threads_all_end() {
+    let tree = Tree::new();
+    (0..400).for_each(|n| tree.put(format!("{n}.txt"), "hit\n"));
+    let searches = (0..700).map(|_| ("grep_search", json!({"pattern": "hit", "limit": 1})));
+    let answers = tree.serve(&["--index", "off"]).call_together(searches);
+    assert!(answers.iter().all(|answer| answer.text.starts_with("Found 400 matches")));
+}
+
+#[test]
 fn past_ten_thousand_matches_the_count_stops_and_the_lines_are_the_first() {
     let tree = Tree::new();
     (0..300).for_each(|n| tree.put(format!("{}/{n:03}.txt", n / 100), "hit\n".repeat(100)));

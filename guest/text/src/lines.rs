@@ -49,6 +49,12 @@ pub fn numbers(text: &str, offsets: impl IntoIterator<Item = usize>) -> Vec<u64>
     offsets.into_iter().map(number_of).collect()
 }
 
+/// Whether a whole file ends its lines as classic Mac OS did, with CR and never LF.
+pub fn ends_in_returns(file: &str) -> bool {
+    memchr::memchr(b'\n', file.as_bytes()).is_none()
+        && memchr::memchr(b'\r', file.as_bytes()).is_some()
+}
+
 /// A line without its LF or CRLF.
 pub fn without_ending(line: &str) -> &str {
     line.strip_suffix('\n').map_or(line, |line| line.strip_suffix('\r').unwrap_or(line))

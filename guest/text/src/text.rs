@@ -4,9 +4,9 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use crate::charset::{self, Bom, Charset};
-use crate::diff;
+use crate::{diff, lines};
 
-/// A decoded file. Tools see it without its byte-order mark and with CRLF as LF.
+/// A decoded file. Tools see it without its byte-order mark and with LF for any line ending.
 #[derive(Clone, Debug)]
 pub struct Text {
     view: String,
@@ -73,7 +73,12 @@ impl Text {
                 Err(invalid) => stored.bytes = invalid.into_bytes(),
             }
         }
-        let view = with_lf(&stored.charset.decode(&stored.bytes[stored.bom_len..])).into_owned();
+        let decoded = stored.charset.decode(&stored.bytes[stored.bom_len..]);
+        let view = if lines::ends_in_returns(&decoded) {
+            decoded.replace('\r', "\n")
+        } else {
+            with_lf(&decoded).into_owned()
+        };
         Self { view, stored: Some(stored) }
     }
 
@@ -115,16 +120,22 @@ impl Text {
             return Ok(Self::from_stored(Stored { bytes, charset: Charset::UTF_8, bom_len: 0 }));
         };
         let decoded = stored.charset.decode(&stored.bytes[stored.bom_len..]);
-        let mut endings = Endings::of(&decoded);
+        let (mut endings, ends_in_returns) =
+            (Endings::of(&decoded), lines::ends_in_returns(&decoded));
         let mut narrowed = Vec::new();
         for Splice { range, text } in splices {
             // Text that a splice only repeats may hold invalid bytes or other line endings.
             for (old, new) in diff::changed_ranges(&self.view[range.clone()], text) {
                 let start = endings.decoded_offset(range.start + old.start);
-                let text = if endings.is_crlf_here() {
-                    text[new].replace('\n', "\r\n").into()
+                let text = match if ends_in_returns {
+                    "\r"
+                } else if endings.is_crlf_here() {
+                    "\r\n"
                 } else {
-                    text[new].into()
+                    "\n"
+                } {
+                    "\n" => text[new].into(),
+                    ending => text[new].replace('\n', ending).into(),
                 };
                 narrowed.push(Splice {
                     range: start..endings.decoded_offset(range.start + old.end),

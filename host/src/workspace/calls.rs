@@ -1,9 +1,9 @@
 //! Runs calls in their lanes, and answers what they ask of the host.
 
-use std::sync::atomic::{AtomicBool, AtomicUsize, Ordering};
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::sync::{Arc, mpsc};
 
-use parking_lot::{Mutex, MutexGuard};
+use parking_lot::{Condvar, Mutex, MutexGuard};
 use rootbound_front::{Outcome, Watch};
 use rootbound_wit::session::{
     Answer, Approval, Decision, Declaration, Effect, Pause, Reply, Request, Step,
@@ -16,6 +16,9 @@ use crate::lane::Lane;
 use crate::surroundings::Git;
 use crate::{Error, Indexing, Model};
 
+/// More searches wait their turn, so that none is ended for being one paused call too many.
+const SEARCHES_AT_ONCE: usize = rootbound_wit::limits::PAUSED_CALLS / 4;
+
 pub struct Calls {
     blueprint: Blueprint,
     git: Git,
@@ -27,7 +30,8 @@ pub struct Calls {
     helpers: Mutex<Vec<Lane>>,
     memory: Mutex<Memory>,
     search_tools: Vec<String>,
-    searches_running: AtomicUsize,
+    searches_running: Mutex<usize>,
+    search_ended: Condvar,
     is_indexing: AtomicBool,
 }
 
@@ -52,7 +56,8 @@ impl Calls {
                 .filter(|(_, effect)| *effect == Effect::Searches)
                 .map(|(name, _)| name)
                 .collect(),
-            searches_running: AtomicUsize::new(0),
+            searches_running: Mutex::new(0),
+            search_ended: Condvar::new(),
             is_indexing: AtomicBool::new(false),
             blueprint,
             git,
@@ -95,11 +100,15 @@ impl Calls {
         if !self.is_search(tool) {
             return self.file_lane().and_then(begin).unwrap_or_else(stopped);
         }
-        self.searches_running.fetch_add(1, Ordering::SeqCst);
+        let mut running = self.searches_running.lock();
+        self.search_ended.wait_while(&mut running, |running| *running == SEARCHES_AT_ONCE);
+        *running += 1;
+        drop(running);
         let mut lane = self.searches.lock();
         let outcome =
             lane.catch_up(&self.blueprint, &self.git.repository()).and_then(|()| begin(lane));
-        self.searches_running.fetch_sub(1, Ordering::SeqCst);
+        *self.searches_running.lock() -= 1;
+        self.search_ended.notify_one();
         self.index_in_background();
         outcome.unwrap_or_else(stopped)
     }
@@ -162,7 +171,13 @@ impl Calls {
                 }
                 Request::Scan(round) => {
                     MutexGuard::unlocked_fair(&mut lane, || (watch.progress)(round.files_searched));
-                    Answer::Scanned(self.scan(&mut lane, round.jobs, watch)?)
+                    let scanned = self.scan(&mut lane, round.jobs, watch);
+                    // If a helper died, the call is still paused here.
+                    Answer::Scanned(
+                        scanned.inspect_err(|_| {
+                            _ = self.resume(&mut lane, call, Answer::Cancel, watch)
+                        })?,
+                    )
                 }
             };
             step = self.resume(&mut lane, call, answer, watch)?;
@@ -188,23 +203,35 @@ impl Calls {
         })
     }
 
-    /// Runs the first job in `lane` and the others in helpers, all at once.
+    /// Runs one job in `lane` and the others in helpers, all at once.
     fn scan(
         self: &Arc<Self>,
         lane: &mut Lane,
         jobs: Vec<Vec<u8>>,
         watch: &Watch,
     ) -> Result<Vec<Vec<u8>>, String> {
-        let (mut jobs, (sender, helped)) = (jobs.into_iter(), mpsc::channel());
-        let own = jobs.next();
-        for job in jobs {
-            let (calls, watch, sender) = (self.clone(), watch.clone(), sender.clone());
+        let (count, (sender, helped)) = (jobs.len(), mpsc::channel());
+        let jobs = Arc::new(Mutex::new(jobs));
+        let mut own = jobs.lock().pop();
+        for _ in 1..count {
+            let (calls, jobs, watch, sender) =
+                (self.clone(), jobs.clone(), watch.clone(), sender.clone());
+            let help = move || {
+                let job = jobs.lock().pop();
+                _ = job.map(|job| sender.send(calls.help(job, &watch)));
+            };
             // A pooled thread wakes on an idle core, where a new one may first wait behind its parent.
-            blocking::unblock(move || _ = sender.send(calls.help(job, &watch))).detach();
+            blocking::unblock(help).detach();
         }
         drop(sender);
-        let own = own.map(|job| lane.scan(&self.blueprint, job, watch));
-        own.into_iter().chain(helped).collect()
+        // The pool may be full of calls that wait for this lane, so a job that nobody has taken is done here.
+        let mut found = Vec::new();
+        while let Some(job) = own {
+            found.push(lane.scan(&self.blueprint, job, watch)?);
+            own = jobs.lock().pop();
+        }
+        let taken = count - found.len();
+        found.into_iter().map(Ok).chain(helped.into_iter().take(taken)).collect()
     }
 
     fn help(&self, job: Vec<u8>, watch: &Watch) -> Result<Vec<u8>, String> {
@@ -229,7 +256,7 @@ impl Calls {
         let weak = Arc::downgrade(self);
         let build = move || {
             while let Some(calls) = weak.upgrade() {
-                let is_idle = || calls.searches_running.load(Ordering::SeqCst) == 0;
+                let is_idle = || *calls.searches_running.lock() == 0;
                 let was_idle = is_idle();
                 if !(was_idle && calls.build_index()) {
                     calls.is_indexing.store(false, Ordering::SeqCst);

@@ -52,6 +52,13 @@ const RUNGS: [(Rung, Find, Fit); 5] = [
 
 /// Works out where `new` goes in place of `old`, which is not empty. All three texts have LF endings.
 pub fn locate<'a>(text: &str, old: &str, new: &'a str, all: bool) -> Result<Located<'a>, Miss> {
+    // Text copied from a shell ends in the CR of a line ending, which the file keeps for itself.
+    if let Some(trimmed) = old
+        .strip_suffix('\r')
+        .filter(|trimmed| !trimmed.is_empty() && !trimmed.ends_with('\r') && !text.contains(old))
+    {
+        return locate(text, trimmed, new.strip_suffix('\r').unwrap_or(new), all);
+    }
     if all {
         let splice = |start| Splice { range: start..start + old.len(), text: new.into() };
         let splices: Vec<_> = memmem::find_iter(text.as_bytes(), old).map(splice).collect();
@@ -264,6 +271,7 @@ mod tests {
             ("a - -b", "a--b"),
             ("say(\"a  b\")", "say( \"a b\" )"),
             ("return x", "returnx"),
+            ("# a\nb\n", "# a b"),
             ("a\n\nb", " \n"),
         ] {
             assert_eq!(edit(text, old, "z"), Err(Miss::Absent), "{old:?}");

@@ -92,7 +92,7 @@ impl LinePattern {
         is_ascii: bool,
         mut found: impl FnMut(usize, &str) -> Result<ControlFlow<()>, PatternError>,
     ) -> Result<(), PatternError> {
-        let shortest = self.hir.properties().minimum_len().unwrap_or(usize::MAX);
+        let shortest = self.hir.properties().minimum_len().unwrap_or(0);
 
         let mut finder = match &self.literals {
             Some(literals) if is_ascii || !has_letter_folding_to_ascii(text) => {

@@ -4,6 +4,7 @@ use std::borrow::Cow;
 use std::ops::Range;
 
 use rootbound_text::charset::{self, Bom, Charset};
+use rootbound_text::lines;
 use rootbound_wit::limits;
 use rootbound_wit::tools::ToolError;
 use xxhash_rust::xxh3::Xxh3Default;
@@ -22,10 +23,11 @@ pub struct Chunks {
     /// The length of the byte-order mark, while `buffer` holds the unread head of the file.
     unread_head: Option<usize>,
     hasher: Option<Box<Xxh3Default>>,
+    ends_in_returns: bool,
 }
 
 pub struct Chunk<'a> {
-    /// Line endings are as in the file.
+    /// Lines end in LF or CRLF.
     pub text: Cow<'a, str>,
     pub is_ascii: bool,
     /// Where in the file it is.
@@ -45,19 +47,21 @@ impl Chunks {
             buffer,
             unread_head: Some(bom.len),
             hasher: None,
+            ends_in_returns: false,
         })
     }
 
     /// A reader of nothing, for [`Self::seek`] to point at chunks that were found before.
-    pub fn known(file: File, charset: Charset) -> Self {
+    pub fn of_utf8(file: File) -> Self {
         Self {
             file,
             system: None,
-            charset: Some(charset),
+            charset: Some(Charset::UTF_8),
             range: 0..0,
             buffer: Vec::new(),
             unread_head: None,
             hasher: None,
+            ends_in_returns: false,
         }
     }
 
@@ -78,8 +82,12 @@ impl Chunks {
         &self.file
     }
 
-    /// The file's encoding, once every chunk has been taken.
-    pub fn charset(&self) -> Charset {
+    /// Whether [`Self::of_utf8`] reads the file's chunks alike, once every chunk has been taken.
+    pub fn is_plain_utf8(&self) -> bool {
+        self.charset() == Charset::UTF_8 && !self.ends_in_returns
+    }
+
+    fn charset(&self) -> Charset {
         self.charset.unwrap_or(Charset::UTF_8)
     }
 
@@ -92,6 +100,7 @@ impl Chunks {
         if self.range.is_empty() {
             return Ok(None);
         }
+        let is_first = self.unread_head.is_some();
         let bom_len = match self.unread_head.take() {
             Some(bom_len) => bom_len,
             None => {
@@ -120,6 +129,9 @@ impl Chunks {
         let text = ascii.map_or_else(|| self.charset().decode(bytes), Cow::Borrowed);
         let is_ascii = ascii.is_some()
             || (matches!(text, Cow::Owned(_)) && charset::is_ascii(text.as_bytes()));
+        // A file without LF is one chunk.
+        self.ends_in_returns = is_first && is_last && lines::ends_in_returns(&text);
+        let text = if self.ends_in_returns { text.replace('\r', "\n").into() } else { text };
         Ok(Some(Chunk { text, is_ascii, bytes: start..self.range.start, is_last }))
     }
 

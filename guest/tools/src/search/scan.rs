@@ -3,7 +3,7 @@
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use rootbound_text::charset::{self, Charset};
+use rootbound_text::charset;
 use rootbound_text::lines;
 use rootbound_text::search::PatternError;
 use rootbound_wit::limits;
@@ -43,7 +43,7 @@ impl<'a> Scanner<'a> {
         let (root, whole) = (&self.workspace.root, [Block { bytes: 0..u64::MAX, first_line: 1 }]);
         let (mut chunks, blocks) = match &item.work {
             Work::Blocks(blocks) => {
-                (Chunks::known(root.open_file(&item.path)?, Charset::UTF_8), blocks.as_slice())
+                (Chunks::of_utf8(root.open_file(&item.path)?), blocks.as_slice())
             }
             _ => (
                 Chunks::new(

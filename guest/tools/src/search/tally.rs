@@ -1,7 +1,6 @@
 //! Merges what the workers find, in the order of paths, and keeps only what will be returned.
 
 use rootbound_text::search::PatternError;
-use rootbound_wit::limits;
 use rootbound_wit::tools::{Count, Skip, ToolError};
 
 use super::budget::Budget;

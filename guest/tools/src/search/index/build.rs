@@ -3,7 +3,7 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use rootbound_text::charset::{self, Charset};
+use rootbound_text::charset;
 use rootbound_text::lines;
 use rootbound_text::search::{Filter, Filters};
 use rootbound_wit::limits;
@@ -155,7 +155,7 @@ impl Index {
         };
         let text = Text {
             fingerprint: reading.chunks.fingerprint().unwrap_or_default(),
-            is_utf8: reading.chunks.charset() == Charset::UTF_8,
+            is_utf8: reading.chunks.is_plain_utf8(),
             blocks: reading.blocks.into(),
         };
         let node = Node::File(File {
