@@ -1,24 +1,29 @@
-//! Cheaper versions of the WASI calls that a search makes most. They read descriptors that wasmtime has
-//! already opened, and take no path, so they play no part in confinement.
+//! Cheaper versions of the WASI calls that a search makes most. They play no part in confinement: wasmtime
+//! still resolves every path, and the rest only read descriptors that it has opened.
 //!
 //! wasmtime's own `read` clears a buffer each time and needs a second call to find the end of a file. Its
-//! `read-directory` stats every entry.
+//! `read-directory` stats every entry, and its blocking `open-at` enters an async runtime for nothing.
 
 use std::os::fd::AsFd;
+use std::pin::pin;
+use std::task::{Context, Poll, Waker};
 
 use rustix::fs::{AtFlags, FileType};
 use wasmtime::StoreContextMut;
 use wasmtime::component::{Linker, Resource, ResourceType};
 use wasmtime_wasi::WasiView;
-use wasmtime_wasi::filesystem::Descriptor;
-use wasmtime_wasi::p2::bindings::filesystem::types::ErrorCode as AsyncErrorCode;
-use wasmtime_wasi::p2::bindings::sync::filesystem::types::{
-    DescriptorType, DirectoryEntry, ErrorCode,
+use wasmtime_wasi::filesystem::{Descriptor, WasiFilesystemView};
+
+use wasmtime_wasi::p2::bindings::filesystem::types::{
+    DescriptorFlags, DescriptorType, DirectoryEntry, ErrorCode, HostDescriptor, OpenFlags,
+    PathFlags,
 };
 
 /// The version that wasmtime-wasi defines. Under another name these would not take the place of its own.
 const INTERFACE: &str = "wasi:filesystem/types@0.2.12";
 const MOST_BYTES: u64 = 64 << 10;
+
+type OpenAt = (Resource<Descriptor>, PathFlags, String, OpenFlags, DescriptorFlags);
 
 struct Entries(std::vec::IntoIter<Result<DirectoryEntry, ErrorCode>>);
 
@@ -33,6 +38,19 @@ pub fn add_to_linker<T: WasiView>(linker: &mut Linker<T>) -> wasmtime::Result<()
                 }
                 Descriptor::Dir(_) => Err(ErrorCode::BadDescriptor),
             },))
+        },
+    )?;
+    types.func_wrap(
+        "[method]descriptor.open-at",
+        |mut store: StoreContextMut<T>, (folder, lookup, path, how, access): OpenAt| {
+            let mut files = store.data_mut().filesystem();
+            match pin!(files.open_at(folder, lookup, path, how, access))
+                .poll(&mut Context::from_waker(Waker::noop()))
+            {
+                Poll::Ready(Ok(file)) => Ok((Ok(file),)),
+                Poll::Ready(Err(error)) => Ok((Err(error.downcast()?),)),
+                Poll::Pending => wasmtime::bail!("a file call did not block on its thread"),
+            }
         },
     )?;
     types.resource(
@@ -70,7 +88,7 @@ pub fn add_to_linker<T: WasiView>(linker: &mut Linker<T>) -> wasmtime::Result<()
 }
 
 fn code(errno: rustix::io::Errno) -> ErrorCode {
-    AsyncErrorCode::from(std::io::Error::from(errno)).into()
+    std::io::Error::from(errno).into()
 }
 
 /// Also says whether the file ended.

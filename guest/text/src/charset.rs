@@ -82,7 +82,9 @@ pub fn is_binary(head: &[u8]) -> bool {
 ///
 /// It is the same whether `lines` is a whole file or a run of its lines, so every tool decides alike.
 pub fn sample_start(lines: &[u8]) -> usize {
-    let first = Encoding::ascii_valid_up_to(lines);
+    let skipped =
+        lines.chunks(4096).take_while(|piece| is_ascii(piece)).map(<[u8]>::len).sum::<usize>();
+    let first = skipped + Encoding::ascii_valid_up_to(&lines[skipped..]);
     let earliest = first.saturating_sub(64);
     memchr::memrchr(b'\n', &lines[earliest..first])
         .map_or(earliest, |newline| earliest + newline + 1)

@@ -131,7 +131,7 @@ pub(crate) fn trim(
 }
 
 // WebAssembly's `memcmp` goes byte by byte, so these compare words first.
-fn common_prefix(a: &[u8], b: &[u8]) -> usize {
+pub(crate) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     let words =
         a.as_chunks::<8>().0.iter().zip(b.as_chunks::<8>().0).take_while(|(a, b)| a == b).count()
             * 8;

@@ -12,6 +12,7 @@ const PHRASES: [&str; 7] = [
 
 /// The first placeholder in `new` that `old` does not hold as well.
 pub fn added<'a>(old: &str, new: &'a str) -> Option<&'a str> {
+    memchr::memmem::find(new.as_bytes(), b"...")?;
     let mut added = all(new).peekable();
     added.peek()?;
     let known: Vec<_> = all(old).map(|(_, phrase)| phrase).collect();

@@ -90,6 +90,11 @@ impl Text {
         self.stored.as_ref().map_or(self.view.as_bytes(), |stored| &stored.bytes)
     }
 
+    pub fn has_same_bytes(&self, other: &Self) -> bool {
+        let len = self.bytes().len();
+        len == other.bytes().len() && diff::common_prefix(self.bytes(), other.bytes()) == len
+    }
+
     /// The file with all of its text replaced. Lines that stay the same keep their bytes.
     pub fn rewrite(&self, content: &str) -> Result<Self, Unencodable> {
         let has_bom = self.stored.as_ref().is_some_and(|stored| stored.bom_len > 0);

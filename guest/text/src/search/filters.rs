@@ -11,9 +11,9 @@ use super::literals::{Folding, Requirement};
 const HASH_BITS: u32 = 18;
 const SMALLEST: usize = 128;
 /// A new filter has this many bits for each distinct gram, rounded up to one of few sizes.
-const BITS_PER_GRAM: f32 = 4.4;
+const BITS_PER_GRAM: usize = 4;
 /// Past this, filters are halved: a large tree gives up some speed to save memory.
-const COMFORTABLE_BYTES: usize = 76 << 20;
+const COMFORTABLE_BYTES: usize = 70 << 20;
 
 /// Names the filter of one block.
 #[derive(Clone, Copy, Debug)]
@@ -42,12 +42,18 @@ struct Group {
 }
 
 /// The blocks that may satisfy a requirement.
-pub struct Candidates(Vec<u32>);
+pub struct Candidates {
+    groups: Vec<u32>,
+    rules_out_any: bool,
+}
 
 impl Candidates {
+    pub fn rules_out_any(&self) -> bool {
+        self.rules_out_any
+    }
     pub fn contains(&self, filter: Filter) -> bool {
         let (group, bit) = filter.place();
-        self.0[group] & bit != 0
+        self.groups[group] & bit != 0
     }
 }
 
@@ -103,7 +109,7 @@ impl Filters {
             hashes_in(text.as_bytes())
         };
         let distinct: u32 = seen.iter().map(|word| word.count_ones()).sum();
-        let wanted = ((distinct as f32 * BITS_PER_GRAM) as usize).clamp(SMALLEST, 1 << HASH_BITS);
+        let wanted = (distinct as usize * BITS_PER_GRAM).clamp(SMALLEST, 1 << HASH_BITS);
         let filter = self.allocate(wanted.next_multiple_of(wanted.next_power_of_two() / 8));
         let (group, bit) = filter.place();
         let rows = self.groups[group].rows.as_mut_slice();
@@ -149,12 +155,12 @@ impl Filters {
     }
 
     pub fn candidates(&self, requirement: &Requirement) -> Candidates {
-        Candidates(
-            self.groups
-                .iter()
-                .map(|group| satisfying(&group.rows, requirement, u32::MAX))
-                .collect(),
-        )
+        let groups: Vec<_> = self
+            .groups
+            .iter()
+            .map(|group| satisfying(&group.rows, requirement, u32::MAX))
+            .collect();
+        Candidates { rules_out_any: groups.iter().any(|group| *group != u32::MAX), groups }
     }
 }
 

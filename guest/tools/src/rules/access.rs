@@ -150,24 +150,33 @@ impl Access {
         {
             return Err(ToolError::Protected(".git".to_owned()));
         }
-        let configured = self.policy.ignore_files.iter().map(String::as_str);
+        let configured = self
+            .policy
+            .ignore_files
+            .iter()
+            .map(String::as_str)
+            .filter(|file| !AGENT_IGNORE_FILES.contains(file));
         for rules in
             AGENT_IGNORE_FILES.into_iter().chain(SETTINGS_FILES).chain(configured).chain([".git"])
         {
             // The rule file may itself be a link, whose target is then just as protected.
-            let real =
-                Place::resolve(root, rules).map_or_else(|_| rules.to_owned(), |place| place.real);
+            let target = Place::resolve(root, rules)
+                .ok()
+                .map(|place| place.real)
+                .filter(|real| real != rules);
+            let files: Vec<_> =
+                target.iter().map(String::as_str).chain([rules]).map(canonical).collect();
             let is_at = |path: &str, file: &str| {
                 path.strip_prefix(file).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
             };
             let is_nested_settings = |path: &str| {
-                SETTINGS_FILES.contains(&rules) && path.ends_with(&format!("/{rules}"))
+                SETTINGS_FILES.contains(&rules)
+                    && path.strip_suffix(rules).is_some_and(|above| above.ends_with('/'))
             };
-            if paths.iter().any(|path| {
-                is_at(path, &canonical(&real))
-                    || is_at(path, &canonical(rules))
-                    || is_nested_settings(path)
-            }) {
+            if paths
+                .iter()
+                .any(|path| files.iter().any(|file| is_at(path, file)) || is_nested_settings(path))
+            {
                 return Err(ToolError::Protected(rules.to_owned()));
             }
         }

@@ -88,7 +88,7 @@ impl<'a> Target<'a> {
     }
 
     pub fn is_unchanged_by(&self, after: &Text) -> bool {
-        self.text().is_some_and(|before| before.bytes() == after.bytes())
+        self.text().is_some_and(|before| before.has_same_bytes(after))
     }
 
     pub fn diff<'t>(&'t self, after: &'t Text) -> Diff<'t> {

@@ -53,7 +53,9 @@ fn visit(
             (Node::File(file), None) => {
                 findings.files.push(Found::by_name(item.path, file.modified))
             }
-            (Node::File(File { text: Some(text), .. }), Some(candidates)) if text.is_utf8 => {
+            (Node::File(File { text: Some(text), .. }), Some(candidates))
+                if text.is_utf8 && candidates.rules_out_any() =>
+            {
                 let blocks = text.blocks.iter().filter(|(filter, _)| candidates.contains(*filter));
                 item.work = Work::Blocks(blocks.map(|(_, block)| block.clone()).collect());
                 findings.rest.push(item);
