@@ -1,6 +1,7 @@
 //! The options of a workspace.
 
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -37,6 +38,7 @@ pub struct Builder {
     approver: Option<Approver>,
     model: Option<Arc<dyn Model>>,
     engine: Option<Engine>,
+    compiler: Option<Command>,
     indexing: Indexing,
     reads_user_files: bool,
     scanners: Option<usize>,
@@ -56,6 +58,7 @@ impl Builder {
             approver: Some(Arc::new(|_| Decision::Decline)),
             model: None,
             engine: None,
+            compiler: None,
             indexing: Indexing::default(),
             reads_user_files: true,
             scanners: None,
@@ -110,6 +113,12 @@ impl Builder {
         Self { engine: Some(engine.clone()), ..self }
     }
 
+    /// If no compiled code is cached, first runs this program, which should open a workspace and exit. Compiling
+    /// takes some 300 MB, which a process that lives long would not get back.
+    pub fn compile_with(self, program: Command) -> Self {
+        Self { compiler: Some(program), ..self }
+    }
+
     /// How searches are sped up.
     pub fn indexing(self, indexing: Indexing) -> Self {
         Self { indexing, ..self }
@@ -142,7 +151,7 @@ impl Builder {
         let root = dunce::canonicalize(&given)
             .and_then(|root| root.read_dir().map(|_| root))
             .map_err(unopenable)?;
-        let engine = self.engine.map_or_else(|| Engine::shared(&root), Ok)?;
+        let engine = self.engine.map_or_else(|| Engine::shared(&root, self.compiler), Ok)?;
         let name = with_slashes(&root);
         config.root_aliases.get_or_insert_default().extend(
             spellings(&given).iter().map(|path| with_slashes(path)).filter(|alias| *alias != name),

@@ -3,6 +3,7 @@
 use std::hash::{DefaultHasher, Hash, Hasher};
 use std::io::Write;
 use std::path::{Path, PathBuf};
+use std::process::Command;
 use std::sync::Arc;
 use std::time::{Duration, Instant};
 
@@ -30,6 +31,11 @@ impl Engine {
     ///
     /// That is native code: keep the folder private, and outside every root.
     pub fn new(cache: Option<&Path>) -> Result<Self, Error> {
+        Self::with_help(cache, None)
+    }
+
+    /// `filler` is a program that fills the cache.
+    fn with_help(cache: Option<&Path>, filler: Option<Command>) -> Result<Self, Error> {
         let started = Instant::now();
         let engine = sandbox::engine()?;
         let mut hasher = DefaultHasher::new();
@@ -41,10 +47,12 @@ impl Engine {
                 hasher.finish()
             ))
         });
-        let component = match file.as_deref().and_then(|file| load(&engine, file)) {
-            Some(component) => component,
-            None => compile(&engine, file.as_deref())?,
-        };
+        let fill = |file| filler?.status().ok().and_then(|_| load(&engine, file));
+        let component =
+            match file.as_deref().and_then(|file| load(&engine, file).or_else(|| fill(file))) {
+                Some(component) => component,
+                None => compile(&engine, file.as_deref())?,
+            };
         let component = RootboundPre::new(sandbox::linker(&engine)?.instantiate_pre(&component)?)?;
         log::debug!("component ready in {:.1?}; cache: {file:?}", started.elapsed());
         Ok(Self {
@@ -54,7 +62,7 @@ impl Engine {
     }
 
     /// The process's own engine, cached in the user's cache folder unless that lies under the first `root`.
-    pub(crate) fn shared(root: &Path) -> Result<Self, Error> {
+    pub(crate) fn shared(root: &Path, filler: Option<Command>) -> Result<Self, Error> {
         static SHARED: Mutex<Option<Engine>> = Mutex::new(None);
         let mut shared = SHARED.lock();
         if let Some(engine) = &*shared {
@@ -67,7 +75,7 @@ impl Engine {
             user_cache.into_iter().chain([std::env::temp_dir().join(temporary_name())]);
         let cache = folders
             .find(|folder| !lies_under(folder, root) && make_private(folder).unwrap_or(false));
-        Ok(shared.insert(Self::new(cache.as_deref())?).clone())
+        Ok(shared.insert(Self::with_help(cache.as_deref(), filler)?).clone())
     }
 }
 

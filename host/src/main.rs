@@ -2,7 +2,7 @@
 
 use std::io::Write;
 use std::path::{Path, PathBuf};
-use std::process::ExitCode;
+use std::process::{ExitCode, Stdio};
 use std::time::Duration;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
@@ -83,7 +83,17 @@ fn open(
     given: Config,
     Common { root, host, .. }: &Common<HostOptions>,
 ) -> Result<Workspace, Error> {
-    let builder = Workspace::builder(root.as_deref().unwrap_or(".")).indexing(host.index);
+    let root = root.as_deref().unwrap_or(".");
+    let mut builder = Workspace::builder(root).indexing(host.index);
+    if let (Some(false), Ok(this_program)) = (given.one_shot, std::env::current_exe()) {
+        let mut compiler = std::process::Command::new(this_program);
+        compiler
+            .args(["tools", "--root", root])
+            .stdin(Stdio::null())
+            .stdout(Stdio::null())
+            .stderr(Stdio::null());
+        builder = builder.compile_with(compiler);
+    }
     let builder = builder.configure(|config| {
         *config = Config {
             windows: config.windows,
