@@ -2,7 +2,7 @@
 //! still resolves every path, and the rest only read descriptors that it has opened.
 //!
 //! wasmtime's own `read` clears a buffer each time and needs a second call to find the end of a file. Its
-//! `read-directory` stats every entry, and its blocking `open-at` enters an async runtime for nothing.
+//! `read-directory` stats every entry, and its blocking calls enter an async runtime for nothing.
 
 use std::os::fd::AsFd;
 use std::pin::pin;
@@ -13,6 +13,7 @@ use wasmtime::StoreContextMut;
 use wasmtime::component::{Linker, Resource, ResourceType};
 use wasmtime_wasi::WasiView;
 use wasmtime_wasi::filesystem::{Descriptor, WasiFilesystemView};
+use wasmtime_wasi::p2::FsResult;
 
 use wasmtime_wasi::p2::bindings::filesystem::types::{
     DescriptorFlags, DescriptorType, DirectoryEntry, ErrorCode, HostDescriptor, OpenFlags,
@@ -43,14 +44,14 @@ pub fn add_to_linker<T: WasiView>(linker: &mut Linker<T>) -> wasmtime::Result<()
     types.func_wrap(
         "[method]descriptor.open-at",
         |mut store: StoreContextMut<T>, (folder, lookup, path, how, access): OpenAt| {
-            let mut files = store.data_mut().filesystem();
-            match pin!(files.open_at(folder, lookup, path, how, access))
-                .poll(&mut Context::from_waker(Waker::noop()))
-            {
-                Poll::Ready(Ok(file)) => Ok((Ok(file),)),
-                Poll::Ready(Err(error)) => Ok((Err(error.downcast()?),)),
-                Poll::Pending => wasmtime::bail!("a file call did not block on its thread"),
-            }
+            at_once(store.data_mut().filesystem().open_at(folder, lookup, path, how, access))
+        },
+    )?;
+    types.func_wrap(
+        "[method]descriptor.stat-at",
+        |mut store: StoreContextMut<T>,
+         (folder, lookup, path): (Resource<Descriptor>, PathFlags, String)| {
+            at_once(store.data_mut().filesystem().stat_at(folder, lookup, path))
         },
     )?;
     types.resource(
@@ -85,6 +86,17 @@ pub fn add_to_linker<T: WasiView>(linker: &mut Linker<T>) -> wasmtime::Result<()
             Ok((store.data_mut().ctx().table.get_mut(&stream)?.0.next().transpose(),))
         },
     )
+}
+
+/// wasmtime's own call, which never waits, since the sandbox lets it block.
+fn at_once<T>(
+    call: impl Future<Output = FsResult<T>>,
+) -> wasmtime::Result<(Result<T, ErrorCode>,)> {
+    match pin!(call).poll(&mut Context::from_waker(Waker::noop())) {
+        Poll::Ready(Ok(value)) => Ok((Ok(value),)),
+        Poll::Ready(Err(error)) => Ok((Err(error.downcast()?),)),
+        Poll::Pending => wasmtime::bail!("a file call did not block on its thread"),
+    }
 }
 
 fn code(errno: rustix::io::Errno) -> ErrorCode {

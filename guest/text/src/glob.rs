@@ -107,7 +107,12 @@ fn syntax_of(pattern: &str) -> impl Iterator<Item = (usize, char, usize, bool)> 
             '\\' => escaped = true,
             '{' => depth += 1,
             '}' => depth = depth.saturating_sub(1),
-            '[' => class_end = pattern[at..].find(']').map_or(0, |len| at + len),
+            '[' => {
+                // A `]` that comes first is a member.
+                let first = at + 1 + usize::from(pattern[at + 1..].starts_with(['!', '^']));
+                let end = pattern.bytes().skip(first + 1).position(|byte| byte == b']');
+                class_end = end.map_or(0, |len| first + 1 + len);
+            }
             _ => {}
         }
         Some((at, c, depth, false))
@@ -212,6 +217,7 @@ mod tests {
             ("{**/*.rs,*.toml}", "a/b/c.rs"),
             ("a,[b]/c", "a,b/c"),
             ("*(1).txt", "notes (1).txt"),
+            ("[]/,]*", "]a"),
         ] {
             assert!(matches(pattern, path), "{pattern} {path}");
         }

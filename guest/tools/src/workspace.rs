@@ -62,16 +62,30 @@ impl Workspace {
         Ignores::outside(&self.repository, self.access.fingerprint)
     }
 
+    /// Where a path leads. A refusal tells nothing of a name that the rules hide.
+    pub fn place(&self, path: &str) -> Result<Place, ToolError> {
+        Place::resolve(&self.root, path).or_else(|error| {
+            if let ToolError::NotFolder(obstacle) | ToolError::AbsoluteLink(obstacle) = &error {
+                self.access.check_read(&Place {
+                    named: obstacle.clone(),
+                    real: obstacle.clone(),
+                    stat: None,
+                })?;
+            }
+            Err(error)
+        })
+    }
+
     /// An existing place whose content may be read.
     pub fn readable(&self, path: &str) -> Result<Place, ToolError> {
-        let place = Place::resolve(&self.root, path)?;
+        let place = self.place(path)?;
         self.access.check_read(&place)?;
         self.existing(place)
     }
 
     /// An existing folder whose names may be shown.
     pub fn folder(&self, path: Option<&str>, show_agent_ignored: bool) -> Result<Place, ToolError> {
-        let place = Place::resolve(&self.root, path.unwrap_or_default())?;
+        let place = self.place(path.unwrap_or_default())?;
         self.check_name(&place, show_agent_ignored)?;
         let place = self.existing(place)?;
         if place.kind() == Some(Kind::Folder) {

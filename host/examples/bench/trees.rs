@@ -92,11 +92,16 @@ pub fn files(root: &Path) -> Result<()> {
     Ok(fs::create_dir(root.join(".git"))?)
 }
 
-/// Three long words from files spread over the tree, and the extension of the last.
+/// Three uncommon words from files spread over the tree, and the extension of the last.
 pub fn sample(tree: &Path) -> Result<([String; 3], String)> {
     let walk = ignore::WalkBuilder::new(tree).sort_by_file_name(Ord::cmp).build().flatten();
     let paths: Vec<_> =
         walk.map(ignore::DirEntry::into_path).filter(|path| path.is_file()).collect();
+    let common: String = paths
+        .iter()
+        .step_by(paths.len() / 50 + 1)
+        .filter_map(|path| fs::read_to_string(path).ok())
+        .collect();
     let word_in = |path: &PathBuf| {
         let text = fs::read_to_string(path).ok()?;
         let words = text[text.floor_char_boundary(text.len() / 2)..]
@@ -105,7 +110,7 @@ pub fn sample(tree: &Path) -> Result<([String; 3], String)> {
         let word = words
             .take(50)
             .filter(|word| (9..40).contains(&word.len()))
-            .max_by_key(|word| word.len())?;
+            .min_by_key(|word| common.matches(word).count())?;
         Some((word.to_owned(), path.extension()?.to_str()?.to_owned()))
     };
     match [1, 2, 3].map(|quarter| paths[paths.len() * quarter / 4..].iter().find_map(word_in)) {

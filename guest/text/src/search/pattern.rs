@@ -3,7 +3,6 @@
 use std::cell::OnceCell;
 use std::ops::{ControlFlow, Range};
 
-use memchr::memmem;
 use regex_automata::Input;
 use regex_automata::meta::Regex;
 use regex_syntax::hir::Hir;
@@ -42,6 +41,8 @@ pub struct LinePattern {
     requirement: Requirement,
     /// Every match holds one of these.
     literals: Option<Vec<Finder>>,
+    /// Letters beyond ASCII that could stand for one in those literals, and so hide them.
+    stand_ins: Vec<Finder>,
     ascii: Regex,
     /// Compiled only if a line needs it: one `\w` takes longer than most indexed searches.
     unicode: OnceCell<Result<Regex, PatternError>>,
@@ -65,9 +66,12 @@ impl LinePattern {
         });
         let requirement = Requirement::of(&hir, Folding::CaseAndSpace);
         let literal_text = Requirement::of(&hir, Folding::Case);
-        let literals = literal_text
-            .best_literals(MAX_LITERALS)
-            .map(|best| best.into_iter().map(Finder::new).collect());
+        let best = literal_text.best_literals(MAX_LITERALS);
+        let stand_ins = FOLDING_TO_ASCII
+            .iter()
+            .filter(|(_, ascii)| best.iter().flatten().any(|literal| literal.contains(*ascii)));
+        let stand_ins = stand_ins.map(|(letter, _)| Finder::new(&letter.to_string())).collect();
+        let literals = best.map(|best| best.into_iter().map(Finder::new).collect());
         Ok(Self {
             ascii: compile(&syntax::for_ascii(&hir), literals.is_none(), options.max_bytes)?,
             unicode: OnceCell::new(),
@@ -77,6 +81,7 @@ impl LinePattern {
             hir,
             requirement,
             literals,
+            stand_ins,
         })
     }
 
@@ -95,7 +100,13 @@ impl LinePattern {
         let shortest = self.hir.properties().minimum_len().unwrap_or(0);
 
         let mut finder = match &self.literals {
-            Some(literals) if is_ascii || !has_letter_folding_to_ascii(text) => {
+            Some(literals)
+                if is_ascii
+                    || !self
+                        .stand_ins
+                        .iter()
+                        .any(|letter| letter.find(text.as_bytes()).is_some()) =>
+            {
                 let text = text.as_bytes();
                 CandidateFinder::Literals(
                     text,
@@ -163,12 +174,6 @@ fn compile(hir: &Hir, with_prefilter: bool, max_bytes: usize) -> Result<Regex, P
         .configure(config.nfa_size_limit(Some(max_bytes)))
         .build_from_hir(hir)
         .map_err(|_| PatternError::TooLarge)
-}
-
-fn has_letter_folding_to_ascii(text: &str) -> bool {
-    FOLDING_TO_ASCII.iter().any(|(letter, _)| {
-        memmem::find(text.as_bytes(), letter.encode_utf8(&mut [0; 4]).as_bytes()).is_some()
-    })
 }
 
 /// Finds an offset in the next line that may match.

@@ -51,6 +51,8 @@ pub struct Applied<'a> {
     pub ids_shifted: bool,
     /// Whether the user changed the text before approving it.
     pub amended: bool,
+    /// Whether CRLF that the model sent gave way to the file's own line endings.
+    pub dropped_crlf: bool,
     pub stored: Stored,
 }
 
@@ -148,12 +150,16 @@ impl Call {
             cell_id: String::new(),
             ids_shifted: false,
             amended: false,
+            dropped_crlf: false,
             stored: Stored::default(),
         };
         let change = match intent {
             Intent::Write(content) => {
                 let after = target.plan_write(content)?;
-                plain(target, after)
+                Applied {
+                    dropped_crlf: content.contains("\r\n") && !after.bytes().contains(&b'\r'),
+                    ..plain(target, after)
+                }
             }
             Intent::Edit(replacements) => {
                 let (planned, corrected_by) =

@@ -98,6 +98,11 @@ pub fn report(
     } else if change.corrected_by.is_some() {
         notes.push(format!("old_string did not match exactly once, so another model corrected the edit. Check what was written:\n{}", changed()));
     }
+    if change.dropped_crlf {
+        notes.push(
+            "The file keeps its LF line endings; this tool does not convert them.".to_owned(),
+        );
+    }
     if change.stored.split_hard_link {
         notes.push("The file had other hard links. This path now has a copy of its own, and they keep the old content.".to_owned());
     }

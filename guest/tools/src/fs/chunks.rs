@@ -120,13 +120,23 @@ impl Chunks {
         }
         let bytes = &self.buffer[bom_len..len];
         let ascii = charset::as_ascii(bytes).filter(|_| self.charset().is_ascii_compatible());
+        let mut text = ascii.map_or_else(|| self.charset().decode(bytes), Cow::Borrowed);
         if self.charset.is_none() && ascii.is_none() {
-            let sample = self
-                .file
-                .read(start + charset::sample_start(bytes) as u64, charset::SAMPLE_BYTES)?;
-            self.charset = Some(Charset::detect(&sample, self.system));
+            let from = charset::sample_start(bytes);
+            let holds_sample = is_last || bytes.len() - from >= charset::SAMPLE_BYTES;
+            // Text that was borrowed is valid UTF-8, and needs no second look.
+            let charset = match text {
+                Cow::Borrowed(_) if holds_sample => Charset::UTF_8,
+                _ => Charset::detect(
+                    &self.file.read(start + from as u64, charset::SAMPLE_BYTES)?,
+                    self.system,
+                ),
+            };
+            self.charset = Some(charset);
+            if charset != Charset::UTF_8 {
+                text = charset.decode(bytes);
+            }
         }
-        let text = ascii.map_or_else(|| self.charset().decode(bytes), Cow::Borrowed);
         let is_ascii = ascii.is_some()
             || (matches!(text, Cow::Owned(_)) && charset::is_ascii(text.as_bytes()));
         // A file without LF is one chunk.

@@ -8,6 +8,7 @@ use rootbound_wit::tools::ToolError;
 use super::format::Format;
 use crate::fs::{self, Place, Stored};
 use crate::pause::Host;
+use crate::search::invalid;
 use crate::workspace::Workspace;
 
 pub struct Target<'a> {
@@ -20,9 +21,15 @@ pub struct Target<'a> {
 impl<'a> Target<'a> {
     /// Fails unless the path is a text file, or absent, and may be written.
     pub fn open(workspace: &'a Workspace, path: &str) -> Result<Self, ToolError> {
-        let place = Place::resolve(&workspace.root, path)?;
+        let place = workspace.place(path)?;
         workspace.access.check_write(&workspace.root, &place)?;
         if place.stat.is_none() {
+            if path.contains(char::is_control) {
+                return Err(invalid(
+                    "path",
+                    "holds a line break or another control character. Send the name alone",
+                ));
+            }
             return if path.ends_with('/') {
                 Err(ToolError::IsFolder)
             } else {

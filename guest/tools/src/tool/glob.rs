@@ -64,7 +64,7 @@ pub async fn glob(
         skipped: Vec::new(),
         timed_out: false,
     };
-    let mut found = Vec::new();
+    let (mut found, overlap) = (Vec::new(), starts.len() > 1);
     for (start, patterns) in starts.into_values() {
         let request = GlobRequest { patterns, exclude: Some(exclude.clone()), ..request.clone() };
         let tally =
@@ -75,14 +75,19 @@ pub async fn glob(
         result.skipped.extend(tally.skipped);
         result.timed_out |= tally.timed_out;
     }
-    found.sort_unstable();
-    found.dedup();
+    if overlap {
+        found.sort_unstable();
+        found.dedup();
+    }
     result.total = found.len() as u64;
-    result.paths = found
-        .into_iter()
-        .take(request.max_paths.unwrap_or(u32::MAX) as usize)
-        .map(|(_, path)| path)
-        .collect();
+    if let Some(most) =
+        request.max_paths.map(|most| most as usize).filter(|most| *most < found.len())
+    {
+        found.select_nth_unstable(most);
+        found.truncate(most);
+    }
+    found.sort_unstable();
+    result.paths = found.into_iter().map(|(_, path)| path).collect();
     Ok(result)
 }
 
@@ -121,9 +126,11 @@ fn anchor(
         ));
     }
     let rest = if is_literal { Glob::escape(&rest.join("/")) } else { rest.join("/") };
-    let folder = match Place::resolve(root, &fs::join(origin, &folders.join("/"))) {
+    let folder = match workspace.place(&fs::join(origin, &folders.join("/"))) {
         Err(ToolError::OutsideRoot) => return Err(outside()),
-        Err(ToolError::NotFolder(_)) => return Ok((base.clone(), segments.join("/"))),
+        Err(ToolError::NotFolder(_) | ToolError::Ignored(_)) => {
+            return Ok((base.clone(), segments.join("/")));
+        }
         other => other?,
     };
     match folder.prefix().strip_prefix(&base.prefix()) {
