@@ -1,0 +1,100 @@
+//! The world in `plugin.wit`: each function is one call on a new session. No tool logic lives here.
+#![cfg(target_family = "wasm")]
+
+use rootbound_tools::Session;
+use rootbound_wit::session::{Approval, Config, Dialect, Reply, Step};
+use serde_json::{Value, json};
+
+struct Plugin;
+
+impl glue::Guest for Plugin {
+    fn list_directory(path: String) -> String {
+        call("list_directory", json!({"path": path}))
+    }
+
+    fn read_file(
+        path: String,
+        offset: Option<u32>,
+        limit: Option<u32>,
+        pages: Option<String>,
+    ) -> String {
+        call(
+            "read_file",
+            json!({"file_path": path, "offset": offset, "limit": limit, "pages": pages}),
+        )
+    }
+
+    fn write_file(path: String, content: String) -> String {
+        call("write_file", json!({"file_path": path, "content": content}))
+    }
+
+    fn edit(path: String, old: String, new: String, all: Option<bool>) -> String {
+        call(
+            "edit",
+            json!({"file_path": path, "old_string": old, "new_string": new, "replace_all": all}),
+        )
+    }
+
+    fn notebook_edit(
+        path: String,
+        cell: Option<String>,
+        source: Option<String>,
+        kind: Option<String>,
+        mode: Option<String>,
+    ) -> String {
+        let arguments = json!({
+            "notebook_path": path,
+            "cell_id": cell,
+            "new_source": source,
+            "cell_type": kind,
+            "edit_mode": mode,
+        });
+        call("notebook_edit", arguments)
+    }
+
+    fn glob(pattern: String, path: Option<String>) -> String {
+        call("glob", json!({"pattern": pattern, "path": path}))
+    }
+
+    fn grep_search(
+        pattern: String,
+        path: Option<String>,
+        glob: Option<String>,
+        limit: Option<u32>,
+    ) -> String {
+        call("grep_search", json!({"pattern": pattern, "path": path, "glob": glob, "limit": limit}))
+    }
+}
+
+/// The dialect takes a null argument as an absent one.
+fn call(tool: &str, arguments: Value) -> String {
+    let config = Config {
+        tools: Some(vec!["all".into()]),
+        one_shot: Some(true),
+        modalities: Some(Vec::new()),
+        ..Config::new(Dialect::Qwen)
+    };
+    let step = Session::open(config)
+        .map(|session| session.call(tool, &arguments.to_string(), Approval::Auto));
+    let reply = match step {
+        Ok(Step::Done(reply)) => reply,
+        Ok(Step::Paused(_)) => unreachable!("only approval and services pause a call"),
+        // The session's own advice is about a command line, which this world lacks.
+        Err(_) => Reply::error("The host must grant this plugin exactly one directory, the root."),
+    };
+    if reply.is_error { format!("Error: {}", reply.text()) } else { reply.text() }
+}
+
+#[allow(unsafe_code, reason = "generated glue for the canonical ABI, and a custom section")]
+mod glue {
+    use super::Plugin;
+
+    wit_bindgen::generate!({ path: "plugin.wit" });
+    export!(Plugin);
+
+    const DOCS: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/package-docs"));
+
+    #[allow(dead_code, reason = "the host reads it")]
+    #[unsafe(link_section = "package-docs")]
+    static SECTION: [u8; DOCS.len()] = *DOCS.first_chunk().unwrap();
+}
