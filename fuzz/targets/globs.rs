@@ -16,7 +16,7 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     if path.split('/').any(str::is_empty) || path.contains('\0') {
         return;
     }
-    let case_sensitive = input.len() % 2 == 0;
+    let case_sensitive = input.len().is_multiple_of(2);
     let check_shortcuts = |glob: Glob| {
         assert!(glob.may_match_name(path.rsplit('/').next().unwrap()));
         assert!(path.match_indices('/').all(|(at, _)| glob.may_match_below(&path[..at])));

@@ -14,7 +14,7 @@ const MAX_COMPILED: usize = 200_000;
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let Some((pattern, text)) = input.split_once('\n') else { return };
-    let case_sensitive = input.len() % 2 == 0;
+    let case_sensitive = input.len().is_multiple_of(2);
     let Some(expected) = plain_search(pattern, case_sensitive, text) else { return };
     let options = PatternOptions {
         case_sensitive,

@@ -3,6 +3,7 @@
 
 use std::cell::Cell;
 use std::future::poll_fn;
+use std::ops::ControlFlow;
 use std::pin::{Pin, pin};
 use std::rc::Rc;
 use std::task::{Context, Poll, Waker};
@@ -44,13 +45,13 @@ impl<T> Task<T> {
     }
 
     /// Runs to the end, or to the next request.
-    pub fn advance(&mut self, answer: Option<Answer>) -> Result<T, Request> {
+    pub fn advance(&mut self, answer: Option<Answer>) -> ControlFlow<T, Request> {
         self.host.answer.set(answer);
         match self.future.as_mut().poll(&mut Context::from_waker(Waker::noop())) {
-            Poll::Ready(result) => Ok(result),
-            Poll::Pending => {
-                Err(self.host.request.take().expect("a call waits only in `Host::ask`"))
-            }
+            Poll::Ready(result) => ControlFlow::Break(result),
+            Poll::Pending => ControlFlow::Continue(
+                self.host.request.take().expect("a call waits only in `Host::ask`"),
+            ),
         }
     }
 }

@@ -2,11 +2,13 @@
 
 use std::cell::{Cell, RefCell};
 use std::collections::BTreeMap;
+use std::ops::ControlFlow;
 use std::rc::Rc;
 
 use rootbound_wit::limits;
 use rootbound_wit::session::{
-    Answer, Approval, Config, Declaration, Disturbance, Pause, Reply, Repository, Sighting, Step,
+    Answer, Approval, Config, Declaration, Disturbance, Effect, Pause, Reply, Repository, Sighting,
+    Step,
 };
 use rootbound_wit::tools::ToolError;
 
@@ -55,7 +57,7 @@ impl Session {
         Ok(self.toolbox.declarations(&self.config, &self.survey()?.0))
     }
 
-    pub fn effects(&self) -> Vec<(String, rootbound_wit::session::Effect)> {
+    pub fn effects(&self) -> Vec<(String, Effect)> {
         self.toolbox.effects()
     }
 
@@ -94,10 +96,10 @@ impl Session {
 
     fn advance(&self, call: u64, mut task: Task<Reply>, answer: Option<Answer>) -> Step {
         match task.advance(answer) {
-            Ok(reply) => {
+            ControlFlow::Break(reply) => {
                 Step::Done(Reply { sightings: self.memory.borrow_mut().take_news(), ..reply })
             }
-            Err(request) => {
+            ControlFlow::Continue(request) => {
                 let mut paused = self.paused.borrow_mut();
                 if paused.len() == limits::PAUSED_CALLS {
                     paused.pop_first();
