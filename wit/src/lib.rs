@@ -32,6 +32,14 @@ pub const SOURCES: [(&str, &str); 3] = [
     ("session.wit", include_str!("../session.wit")),
 ];
 
+/// The error for an argument that cannot be used. `problem` is a phrase that follows its name.
+pub fn invalid(name: &str, problem: impl Into<String>) -> tools::ToolError {
+    tools::ToolError::InvalidArgument(tools::InvalidArgument {
+        name: name.to_owned(),
+        problem: problem.into(),
+    })
+}
+
 impl session::Config {
     /// The defaults for a dialect.
     pub fn new(dialect: session::Dialect) -> Self {

@@ -4,6 +4,7 @@
 
 mod calls;
 mod memory;
+mod searches;
 
 use std::path::Path;
 use std::sync::Arc;
@@ -87,7 +88,7 @@ impl Workspace {
     /// Blocks until the index that a search has begun is complete. Searches are right without this; it
     /// serves to measure them.
     pub fn wait_for_index(&self) {
-        outside_async(|| while self.calls.build_index() {});
+        outside_async(|| while self.calls.searches.build_index() {});
     }
 }
 

@@ -1,35 +1,16 @@
 //! A change from the model's intent to the disk: checked against what it saw, planned, approved, applied.
 
-use rootbound_text::{Text, names};
-use rootbound_wit::session::{Answer, Decision, Proposal, Request, View};
+use rootbound_text::Text;
+use rootbound_wit::session::View;
 use rootbound_wit::tools::{CellEdit, Replacement, Rung, ToolError};
 
-use super::{Asking, Call, Failure};
+use super::{Call, Failure};
 use crate::fs::{self, Stored};
 use crate::tool::change::Target;
 use crate::tool::{format, notebook};
 
 /// How often an edit is planned again because another writer came first.
 const ATTEMPTS: usize = 100;
-const BUILD_FILES: &[&str] = &[
-    "build",
-    "build.bazel",
-    "build.gradle",
-    "build.gradle.kts",
-    "build.rs",
-    "cargo.toml",
-    "cmakelists.txt",
-    "dockerfile",
-    "gemfile",
-    "gnumakefile",
-    "go.mod",
-    "justfile",
-    "makefile",
-    "package.json",
-    "pom.xml",
-    "pyproject.toml",
-    "setup.py",
-];
 
 #[derive(Clone, Copy)]
 pub enum Intent<'a> {
@@ -38,8 +19,8 @@ pub enum Intent<'a> {
     Cell(&'a CellEdit),
 }
 
-/// A change that is on disk.
-pub struct Applied<'a> {
+/// A change, with all that its report needs.
+pub struct Change<'a> {
     pub target: Target<'a>,
     pub after: Text,
     pub rungs: Vec<Rung>,
@@ -62,7 +43,7 @@ impl Call {
         path: &str,
         intent: Intent<'_>,
         instruction: Option<&str>,
-    ) -> Result<Applied<'_>, Failure> {
+    ) -> Result<Change<'_>, Failure> {
         let mut accepted = None;
         for _ in 0..ATTEMPTS {
             let target = Target::open(&self.workspace, path)?;
@@ -88,7 +69,7 @@ impl Call {
                         fs::fingerprint(change.after.bytes()),
                         view,
                     );
-                    return Ok(Applied { stored, ..change });
+                    return Ok(Change { stored, ..change });
                 }
                 // An edit means the same on newer text, but one that was approved goes on only over text that the model knows.
                 Err(ToolError::Changed)
@@ -100,48 +81,13 @@ impl Call {
         Err(ToolError::Busy.into())
     }
 
-    /// Fails unless the model knows enough of the file. Returns what it will know after the change.
-    fn check_seen(&self, target: &Target, intent: Intent) -> Result<View, Failure> {
-        let is_notebook = self.terms.guards_notebooks && format::is_notebook(&target.place);
-        let (Some(current), Some(text)) = (target.fingerprint(), target.text()) else {
-            return Ok(View::Text);
-        };
-        match intent {
-            Intent::Cell(_) if !is_notebook => return Ok(View::Text),
-            // Editors create a notebook as an empty file, which has no cell to edit.
-            Intent::Write(_) if is_notebook && text.as_str().trim().is_empty() => {
-                return Ok(View::Text);
-            }
-            Intent::Write(_) | Intent::Edit(_) if is_notebook => return Err(Failure::RawNotebook),
-            Intent::Edit([first, ..]) if first.old_text.is_empty() => {
-                return Err(ToolError::Exists.into());
-            }
-            _ => {}
-        }
-        let strict = self.terms.demands_prior_read;
-        match (self.memory.borrow().get(&target.place.real), intent) {
-            (None, _) if strict => Err(Failure::Unread),
-            (None, Intent::Write(_)) => Ok(View::Text),
-            (None, Intent::Edit(_)) => Ok(View::Glimpse),
-            (None, Intent::Cell(_)) => Ok(View::AllCells),
-            (Some((seen, _)), Intent::Edit(_)) if seen != current && !strict => Ok(View::Outdated),
-            (Some((seen, _)), _) if seen != current => Err(Failure::Stale),
-            (Some((_, View::Outdated)), Intent::Write(_) | Intent::Cell(_)) => Err(Failure::Stale),
-            (Some((_, View::Glimpse)), Intent::Cell(_)) => Err(Failure::Unread),
-            (Some((_, View::SomeCells)), _) => Err(Failure::CellsUnseen),
-            (Some((_, View::ShiftedCells)), _) => Err(Failure::CellsShifted),
-            (Some(_), Intent::Write(_)) => Ok(View::Text),
-            (Some((_, view)), _) => Ok(view),
-        }
-    }
-
     async fn plan<'a>(
         &self,
         target: Target<'a>,
         intent: Intent<'_>,
         instruction: Option<&str>,
-    ) -> Result<Applied<'a>, Failure> {
-        let plain = |target, after| Applied {
+    ) -> Result<Change<'a>, Failure> {
+        let plain = |target, after| Change {
             target,
             after,
             rungs: Vec::new(),
@@ -156,7 +102,7 @@ impl Call {
         let change = match intent {
             Intent::Write(content) => {
                 let after = target.plan_write(content)?;
-                Applied {
+                Change {
                     dropped_crlf: content.contains("\r\n") && !after.bytes().contains(&b'\r'),
                     ..plain(target, after)
                 }
@@ -164,7 +110,7 @@ impl Call {
             Intent::Edit(replacements) => {
                 let (planned, corrected_by) =
                     self.plan_correcting(&target, replacements, instruction).await?;
-                Applied {
+                Change {
                     rungs: planned.rungs,
                     replacements: planned.count,
                     corrected_by,
@@ -173,7 +119,7 @@ impl Call {
             }
             Intent::Cell(edit) => {
                 let planned = notebook::plan(&target, edit)?;
-                return Ok(Applied {
+                return Ok(Change {
                     cell_id: planned.id,
                     ids_shifted: planned.ids_shifted,
                     ..plain(target, planned.after)
@@ -184,81 +130,8 @@ impl Call {
         Ok(change)
     }
 
-    fn check_notebook(&self, change: &Applied) -> Result<(), ToolError> {
+    pub(super) fn check_notebook(&self, change: &Change) -> Result<(), ToolError> {
         let is_notebook = self.terms.guards_notebooks && format::is_notebook(&change.target.place);
         if is_notebook { notebook::validate(change.after.as_str()) } else { Ok(()) }
-    }
-
-    fn asks_for(&self, change: &Applied) -> bool {
-        let name = fs::split(&change.target.place.real).1.to_ascii_lowercase();
-        let is_build_file = || {
-            BUILD_FILES.contains(&name.as_str())
-                || matches!(&*names::extension(&name), "mk" | "cmake" | "bzl")
-        };
-        let asks = self.terms.asking == Asking::Always
-            || (self.terms.asking == Asking::ForBuildFiles && is_build_file());
-        asks && !change.target.is_unchanged_by(&change.after)
-    }
-
-    /// `accepted` holds the lines that the user has agreed to remove and add, which need no second question.
-    async fn approve(
-        &self,
-        change: &mut Applied<'_>,
-        instruction: Option<&str>,
-        accepted: &mut Option<String>,
-    ) -> Result<(), Failure> {
-        let mut proposal = Proposal {
-            path: change.target.place.real.clone(),
-            creates: change.target.text().is_none(),
-            diff: change.target.unified(&change.target.diff(&change.after)),
-            content: change.after.as_str().to_owned(),
-            instruction: instruction.map(str::to_owned),
-            corrected_by: change.corrected_by.clone(),
-        };
-        if change.target.text().is_some_and(|before| before.as_str() == proposal.content) {
-            proposal.diff += "\\ Only line endings or the byte-order mark change\n";
-        }
-        let changed_lines = proposal
-            .diff
-            .split_inclusive('\n')
-            .filter(|line| line.starts_with(['-', '+']))
-            .collect();
-        if accepted.take().as_ref() == Some(&changed_lines) {
-            *accepted = Some(changed_lines);
-            return Ok(());
-        }
-        match self.host.ask(Request::Approve(proposal)).await {
-            Answer::Decision(Decision::Accept) => {
-                *accepted = Some(changed_lines);
-                Ok(())
-            }
-            Answer::Decision(Decision::Amend(content)) => {
-                change.amended = content != change.after.as_str();
-                change.after = change.target.with_content(&content)?;
-                Ok(self.check_notebook(change)?)
-            }
-            _ => Err(Failure::Declined),
-        }
-    }
-
-    /// While the user thought, links may have moved and the rules may have changed.
-    fn recheck(&self, target: &Target, path: &str) -> Result<(), ToolError> {
-        let root = &self.workspace.root;
-        let place = fs::Place::resolve(root, path)?;
-        self.workspace
-            .access
-            .reload(root, self.workspace.system)
-            .map_err(ToolError::UnusableRoot)?
-            .check_write(root, &place)?;
-        if place.real == target.place.real { Ok(()) } else { Err(ToolError::Changed) }
-    }
-
-    fn knows_current(&self, path: &str) -> bool {
-        Target::open(&self.workspace, path).is_ok_and(|now| {
-            self.memory
-                .borrow()
-                .get(&now.place.real)
-                .is_some_and(|(seen, _)| Some(seen) == now.fingerprint())
-        })
     }
 }

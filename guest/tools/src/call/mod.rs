@@ -1,9 +1,11 @@
 //! One call in a session: what the model has seen, the user's approval, and help from other models.
 //! It knows no dialect's names or layouts.
 
+mod approve;
 mod change;
 mod correct;
 mod memory;
+mod seen;
 mod transcribe;
 
 use std::cell::RefCell;
@@ -14,7 +16,7 @@ use rootbound_wit::tools::{
     GlobRequest, GlobResult, GrepRequest, GrepResult, Modality, Reading, ToolError,
 };
 
-pub use change::{Applied, Intent};
+pub use change::{Change, Intent};
 pub use memory::Memory;
 pub use transcribe::Transcript;
 

@@ -2,13 +2,14 @@
 
 use rootbound_text::diff::Diff;
 use rootbound_text::lines;
+use rootbound_wit::invalid;
 use rootbound_wit::session::Part;
 use rootbound_wit::tools::{Replacement, ToolError};
 
 use super::explain::forgiven;
 use super::tool::{Context, Output};
-use crate::call::Applied;
-use crate::search::{LINE_CHARACTERS, invalid};
+use crate::call::Change;
+use crate::search::LINE_CHARACTERS;
 
 /// A change that spans more lines gets no excerpt.
 pub const EXCERPT_LINES: usize = 1001;
@@ -42,13 +43,13 @@ pub fn replacements(
     }
 }
 
-pub fn written(context: &Context, change: &Applied) -> String {
+pub fn written(context: &Context, change: &Change) -> String {
     let verb =
         if change.target.text().is_some() { "overwrote" } else { "created and wrote to new" };
     format!("Successfully {verb} file: {}.", context.absolute(&change.target.place.named))
 }
 
-pub fn edited(context: &Context, change: &Applied) -> String {
+pub fn edited(context: &Context, change: &Change) -> String {
     let path = context.absolute(&change.target.place.named);
     match change.target.text() {
         Some(_) => {
@@ -71,7 +72,7 @@ pub fn excerpt<'a>(lines: impl IntoIterator<Item = &'a str>) -> Option<String> {
 
 /// The reply to a change: `headline`, then `details` from the diff, then whatever the model could not know.
 pub fn report(
-    change: &Applied,
+    change: &Change,
     headline: String,
     details: impl FnOnce(&Diff) -> Option<String>,
 ) -> Output {

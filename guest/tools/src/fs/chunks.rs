@@ -10,7 +10,7 @@ use rootbound_wit::tools::ToolError;
 use xxhash_rust::xxh3::Xxh3Default;
 
 use super::File;
-use super::root::READ_BYTES;
+use super::file::READ_BYTES;
 
 pub struct Chunks {
     file: File,

@@ -1,15 +1,19 @@
 //! Files and paths under the root. It knows no ignore rule and no tool.
 
 mod chunks;
+mod file;
 mod place;
+mod publish;
 mod root;
 mod store;
 mod swap;
 
 pub use chunks::Chunks;
+pub use file::{Fault, File, Kind, Stat};
 pub use place::{Place, join, split};
-pub use root::{Fault, File, Kind, Root, Stat};
-pub use store::{Stored, is_scratch, store};
+pub use publish::{Stored, is_scratch};
+pub use root::Root;
+pub use store::store;
 
 pub fn fingerprint(bytes: &[u8]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(bytes)

@@ -1,8 +1,8 @@
 //! Where a path leads. The sandbox would stop an escape anyway; this words the refusal, and tells the
 //! rules which file a link really names.
 
-use rootbound_wit::limits;
-use rootbound_wit::tools::{InvalidArgument, Location, ToolError};
+use rootbound_wit::tools::{Location, ToolError};
+use rootbound_wit::{invalid, limits};
 
 use super::{Kind, Root, Stat};
 
@@ -38,11 +38,7 @@ impl Place {
         if path.contains('\0')
             || (root.windows && path.get(2..).is_some_and(|rest| rest.contains(':')))
         {
-            let problem = "holds a character that no file name can".to_owned();
-            return Err(ToolError::InvalidArgument(InvalidArgument {
-                name: "path".to_owned(),
-                problem,
-            }));
+            return Err(invalid("path", "holds a character that no file name can"));
         }
         let path = if root.windows { path.replace('\\', "/") } else { path.to_owned() };
         let path = Self::relative(root, &path).ok_or(ToolError::OutsideRoot)?;

@@ -9,7 +9,7 @@ use std::time::{Duration, Instant, SystemTime};
 use rootbound_wit::limits;
 use rootbound_wit::tools::ToolError;
 
-use super::store::{Old, SCRATCH, Stored, draft_path, ensure_unchanged, publish};
+use super::publish::{Old, SCRATCH, Stored, draft_path, ensure_unchanged, publish};
 use super::{File, Kind, Root, join, split};
 
 /// A live writer touches its lease far more often than this.

@@ -19,7 +19,7 @@ use rootbound_wit::session::{Answer, Request, ScanRound};
 use rootbound_wit::tools::ToolError;
 
 pub use index::Index;
-pub use query::{Choice, Goal, Query, invalid};
+pub use query::{Choice, Goal, Query};
 pub use scan::LINE_CHARACTERS;
 pub use tally::Tally;
 pub use worker::Worker;

@@ -2,8 +2,8 @@
 
 use rootbound_text::glob::{self, Glob};
 use rootbound_text::search::{LinePattern, PatternError, PatternOptions};
-use rootbound_wit::limits;
-use rootbound_wit::tools::{GlobRequest, GrepRequest, InvalidArgument, Limit, ToolError};
+use rootbound_wit::tools::{GlobRequest, GrepRequest, Limit, ToolError};
+use rootbound_wit::{invalid, limits};
 use serde::{Deserialize, Serialize};
 
 use super::budget::Budget;
@@ -39,10 +39,6 @@ pub enum Choice {
     /// It would be taken but for an ignore file, and such entries are counted.
     Count,
     Leave,
-}
-
-pub fn invalid(name: &str, problem: impl Into<String>) -> ToolError {
-    ToolError::InvalidArgument(InvalidArgument { name: name.to_owned(), problem: problem.into() })
 }
 
 impl Query {

@@ -2,13 +2,13 @@
 
 use rootbound_text::diff::Diff;
 use rootbound_text::{Text, Unencodable, names, placeholder};
+use rootbound_wit::invalid;
 use rootbound_wit::limits;
 use rootbound_wit::tools::ToolError;
 
 use super::format::Format;
 use crate::fs::{self, Place, Stored};
 use crate::pause::Host;
-use crate::search::invalid;
 use crate::workspace::Workspace;
 
 pub struct Target<'a> {

@@ -4,11 +4,11 @@ use std::borrow::Cow;
 
 use rootbound_text::ladder::{self, Miss};
 use rootbound_text::{Text, nearest, placeholder, with_lf};
+use rootbound_wit::invalid;
 use rootbound_wit::limits;
 use rootbound_wit::tools::{Count, Mismatch, Occurrences, Passage, Replacement, Rung, ToolError};
 
 use super::change::{Target, unencodable};
-use crate::search::invalid;
 
 const LISTED_OCCURRENCES: usize = 20;
 

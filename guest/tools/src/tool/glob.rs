@@ -5,12 +5,13 @@ use std::cmp::Reverse;
 use std::collections::BTreeMap;
 
 use rootbound_text::glob::Glob;
+use rootbound_wit::invalid;
 use rootbound_wit::limits;
 use rootbound_wit::tools::{Count, GlobRequest, GlobResult, ToolError, Visibility};
 
 use crate::fs::{self, Kind, Place};
 use crate::pause::Host;
-use crate::search::{self, Choice, Goal, Index, Query, invalid};
+use crate::search::{self, Choice, Goal, Index, Query};
 use crate::workspace::{Folders, Workspace};
 
 /// Ignored folders are often the largest, and counting what is in them must not slow the answer.

@@ -3,12 +3,13 @@
 use std::cell::RefCell;
 
 use rootbound_text::lines;
+use rootbound_wit::invalid;
 use rootbound_wit::limits;
 use rootbound_wit::tools::{FoundFile, FoundLine, GrepRequest, GrepResult, ToolError};
 
 use crate::fs::{Chunks, Kind, Place};
 use crate::pause::Host;
-use crate::search::{self, Goal, Index, LINE_CHARACTERS, invalid};
+use crate::search::{self, Goal, Index, LINE_CHARACTERS};
 use crate::workspace::Workspace;
 
 pub async fn grep(

@@ -2,11 +2,11 @@
 
 use rootbound_text::Splice;
 use rootbound_text::notebook::{self as cells, NotebookError};
+use rootbound_wit::invalid;
 use rootbound_wit::tools::{Cell, CellEdit, CellKind, Notebook, ToolError};
 
 use super::change::Target;
 use super::format;
-use crate::search::invalid;
 
 const NEW_ID_PREFIX: &str = "qwen-cell-";
 

@@ -3,13 +3,13 @@
 use std::ops::RangeInclusive;
 
 use rootbound_text::{Text, lines, pages, with_lf};
+use rootbound_wit::invalid;
 use rootbound_wit::limits;
 use rootbound_wit::tools::{Content, ReadRequest, Reading, TextPage, ToolError};
 
 use super::format::{self, Format};
 use super::{media, notebook};
 use crate::fs::{self, Chunks};
-use crate::search::invalid;
 use crate::workspace::Workspace;
 
 pub fn request(path: String) -> ReadRequest {

@@ -2,6 +2,7 @@
 
 use rootbound_text::glob::Glob;
 use rootbound_text::names::{self, on_one_line};
+use rootbound_wit::invalid;
 use rootbound_wit::limits;
 use rootbound_wit::session::{Effect, Part};
 use rootbound_wit::tools::{Content, GlobRequest, ReadRequest, TextPage, Visibility};
@@ -13,7 +14,6 @@ use crate::call::Failure;
 use crate::dialect::readings::{self, Layouts};
 use crate::dialect::tool::{About, Context, Output, Tool};
 use crate::dialect::{explain, searches};
-use crate::search::invalid;
 use crate::tool::format::BINARY_EXTENSIONS;
 use crate::{fs, tool};
 

@@ -7,7 +7,7 @@ use rootbound_wit::tools::Replacement;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::call::{Applied, Failure, Intent};
+use crate::call::{Change, Failure, Intent};
 use crate::dialect::changes;
 use crate::dialect::tool::{About, Context, Output, Tool};
 
@@ -112,7 +112,7 @@ impl Tool for Replace {
 }
 
 /// The changed lines with their neighbours, and dots for each gap. An unchanged file comes whole.
-fn snippet(change: &Applied, diff: &Diff) -> Option<String> {
+fn snippet(change: &Change, diff: &Diff) -> Option<String> {
     let (runs, after) = (diff.changed_lines(CONTEXT_LINES), change.after.as_str());
     let text = match runs.last() {
         None => changes::excerpt(after.split_inclusive('\n'))?,

@@ -4,6 +4,7 @@ use std::fmt::Write;
 
 use rootbound_text::lines;
 use rootbound_text::names::on_one_line;
+use rootbound_wit::invalid;
 use rootbound_wit::session::Effect;
 use rootbound_wit::tools::{Cell, CellContent, CellEdit, CellKind, Notebook};
 use schemars::JsonSchema;
@@ -12,7 +13,6 @@ use serde::Deserialize;
 use crate::call::{Failure, Intent};
 use crate::dialect::changes;
 use crate::dialect::tool::{About, Context, Output, Tool};
-use crate::search::invalid;
 
 const OUTPUT_CHARACTERS: usize = 10_000;
 const VIEW_CHARACTERS: usize = 100_000;

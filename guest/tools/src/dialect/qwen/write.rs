@@ -7,7 +7,7 @@ use rootbound_wit::tools::Replacement;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::call::{Applied, Failure, Intent};
+use crate::call::{Change, Failure, Intent};
 use crate::dialect::changes;
 use crate::dialect::tool::{About, Context, Output, Tool};
 
@@ -105,7 +105,7 @@ impl Tool for Edit {
     }
 }
 
-fn excerpt(change: &Applied, diff: &Diff) -> Option<String> {
+fn excerpt(change: &Change, diff: &Diff) -> Option<String> {
     let runs = diff.changed_lines(CONTEXT_LINES);
     let span = Some(runs.first()?.start..runs.last()?.end)
         .filter(|span| span.len() <= changes::EXCERPT_LINES + 2 * CONTEXT_LINES)?;
