@@ -41,17 +41,16 @@ impl<'a> Scanner<'a> {
         findings: &mut Findings,
     ) -> Result<(), ToolError> {
         let (root, whole) = (&self.workspace.root, [Block { bytes: 0..u64::MAX, first_line: 1 }]);
+        let file = match item.work {
+            Work::Blocks(..) => root.open_file(&item.path)?,
+            _ => root.open_sibling(&item.path, &mut self.folder)?,
+        };
         let (mut chunks, blocks) = match &item.work {
-            Work::Blocks(blocks) => {
-                (Chunks::of_utf8(root.open_file(&item.path)?), blocks.as_slice())
+            // An edit that runs beside this search may have moved the blocks.
+            Work::Blocks(blocks, modified) if file.stat()?.modified == *modified => {
+                (Chunks::of_utf8(file), blocks.as_slice())
             }
-            _ => (
-                Chunks::new(
-                    root.open_sibling(&item.path, &mut self.folder)?,
-                    self.workspace.system,
-                )?,
-                whole.as_slice(),
-            ),
+            _ => (Chunks::new(file, self.workspace.system)?, whole.as_slice()),
         };
         if charset::is_binary(chunks.head()) {
             return Err(ToolError::NotText);

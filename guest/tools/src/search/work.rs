@@ -20,8 +20,8 @@ pub enum Work {
     Folder,
     File,
     Link,
-    /// Only these parts of a file in UTF-8 can match.
-    Blocks(Vec<Block>),
+    /// Only these parts of a file in UTF-8 can match, as long as it has this modification time.
+    Blocks(Vec<Block>, u64),
 }
 
 #[derive(Clone, Serialize, Deserialize)]

@@ -15,6 +15,7 @@ use crate::dialect::tool::{About, Context, Output, Tool};
 use crate::tool;
 
 const NAMES_SHOWN: u32 = 100;
+const LINES_SHOWN: u32 = 1000;
 
 /// Lists the files and folders directly inside a folder, folders first, up to 100. Ignored entries are
 /// counted, not shown.
@@ -173,41 +174,18 @@ impl Tool for GrepSearch {
     }
 
     async fn run(&self, context: &Context) -> Result<Output, Failure> {
-        let (max_lines, max_characters) =
-            (context.settings.max_lines(1000), context.settings.max_characters());
         let request = GrepRequest {
-            max_matches: Some(self.limit.unwrap_or(u32::MAX).min(max_lines)),
-            max_characters: Some(max_characters),
+            max_matches: Some(
+                self.limit.unwrap_or(u32::MAX).min(context.settings.max_lines(LINES_SHOWN)),
+            ),
+            max_characters: Some(context.settings.max_characters()),
             ..self.options.request(context, &self.pattern, &self.path, &self.glob)
         };
         let result = context.call.grep(&request).await?;
         let mut text = searches::grep_header(&request, &result, self.options.names_only());
         if result.total.value > 0 {
             text += ":\n---";
-            let (mut characters_left, mut shown, mut last_seen) = (max_characters as usize, 0, "");
-            for (file, line) in result
-                .files
-                .iter()
-                .flat_map(|file| file.lines.iter().map(move |line| (file, line)))
-                .take(max_lines as usize)
-            {
-                let row = self.row(file, line);
-                let fitting = lines::first_units(&row, characters_left);
-                if fitting.len() < row.len() && shown > 0 {
-                    break;
-                }
-                text.extend(["\n", fitting, if fitting.len() < row.len() { "..." } else { "" }]);
-                characters_left = characters_left.saturating_sub(lines::units(fitting) + 1);
-                shown += u64::from(line.matches);
-                if !self.options.names_only()
-                    && std::mem::replace(&mut last_seen, &file.path) != file.path
-                {
-                    context.call.glimpsed(&file.path);
-                }
-                if characters_left == 0 {
-                    break;
-                }
-            }
+            let shown = self.push_rows(context, &mut text, &result.files);
             text += "\n---";
             if shown < result.total.value {
                 _ = write!(
@@ -222,6 +200,29 @@ impl Tool for GrepSearch {
 }
 
 impl GrepSearch {
+    /// Adds as many lines as the limits allow, and returns how many of them are matches.
+    fn push_rows(&self, context: &Context, text: &mut String, files: &[FoundFile]) -> u64 {
+        let rows = files.iter().flat_map(|file| file.lines.iter().map(move |line| (file, line)));
+        let (mut characters_left, mut shown, mut last_seen) =
+            (context.settings.max_characters() as usize, 0, "");
+        for (file, line) in rows.take(context.settings.max_lines(LINES_SHOWN) as usize) {
+            let row = self.row(file, line);
+            let fitting = lines::first_units(&row, characters_left);
+            let is_cut = fitting.len() < row.len();
+            if characters_left == 0 || (is_cut && shown > 0) {
+                break;
+            }
+            text.extend(["\n", fitting, if is_cut { "..." } else { "" }]);
+            characters_left = characters_left.saturating_sub(lines::units(fitting) + 1);
+            shown += u64::from(line.matches);
+            if !self.options.names_only()
+                && std::mem::replace(&mut last_seen, &file.path) != file.path
+            {
+                context.call.glimpsed(&file.path);
+            }
+        }
+        shown
+    }
     fn row(&self, file: &FoundFile, line: &FoundLine) -> String {
         let (path, mark) = (on_one_line(&file.path), if line.matches { ':' } else { '-' });
         if self.options.names_only() {

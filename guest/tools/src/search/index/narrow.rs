@@ -53,11 +53,12 @@ fn visit(
             (Node::File(file), None) => {
                 findings.files.push(Found::by_name(item.path, file.modified))
             }
-            (Node::File(File { text: Some(text), .. }), Some(candidates))
+            (Node::File(File { text: Some(text), modified, .. }), Some(candidates))
                 if text.is_utf8 && candidates.rules_out_any() =>
             {
                 let blocks = text.blocks.iter().filter(|(filter, _)| candidates.contains(*filter));
-                item.work = Work::Blocks(blocks.map(|(_, block)| block.clone()).collect());
+                item.work =
+                    Work::Blocks(blocks.map(|(_, block)| block.clone()).collect(), *modified);
                 findings.rest.push(item);
             }
             _ => {
