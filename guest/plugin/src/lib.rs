@@ -86,6 +86,7 @@ fn call(tool: &str, arguments: Value) -> String {
 }
 
 #[allow(unsafe_code, reason = "generated glue for the canonical ABI, and a custom section")]
+#[allow(clippy::too_many_arguments, reason = "the ABI flattens each string into two")]
 mod glue {
     use super::Plugin;
 
