@@ -109,6 +109,7 @@ impl<'a> Scanner<'a> {
         findings.files.extend((matches > 0).then(|| Found {
             path: item.path.clone(),
             modified: 0,
+            target: None,
             matches,
             lines: found,
         }));

@@ -61,13 +61,15 @@ pub struct Found {
     pub path: String,
     /// For a glob.
     pub modified: u64,
+    /// For a glob, where a link leads.
+    pub target: Option<String>,
     pub matches: u64,
     pub lines: Vec<FoundLine>,
 }
 
 impl Found {
     pub fn by_name(path: String, modified: u64) -> Self {
-        Self { path, modified, matches: 1, lines: Vec::new() }
+        Self { path, modified, target: None, matches: 1, lines: Vec::new() }
     }
 }
 

@@ -8,7 +8,7 @@ use rootbound_wit::tools::{Skip, ToolError};
 use super::query::{Choice, Goal, Query};
 use super::scan::Scanner;
 use super::work::{self, Findings, Found, Item, Job, Work};
-use crate::fs::Kind;
+use crate::fs::{Kind, Stat};
 use crate::rules::Entry;
 use crate::workspace::{Folders, Workspace};
 
@@ -127,16 +127,17 @@ impl Worker {
     }
 
     fn date(&self, item: &Item, findings: &mut Findings) -> Result<(), ToolError> {
-        let stat = match (&item.work, &self.query.goal) {
+        let found = |stat: Stat| Found::by_name(item.path.clone(), stat.modified);
+        findings.files.extend(match (&item.work, &self.query.goal) {
             (Work::Link, Goal::Names(request)) => {
                 let show_agent_ignored = request.show.is_some_and(|show| show.agent_ignored);
-                self.workspace
-                    .link_target(&item.path, show_agent_ignored)
-                    .and_then(|target| target.stat)
+                let target = self.workspace.link_target(&item.path, show_agent_ignored);
+                target.and_then(|target| {
+                    Some(Found { target: Some(target.real), ..found(target.stat?) })
+                })
             }
-            _ => Some(self.workspace.root.stat(&item.path)?),
-        };
-        findings.files.extend(stat.map(|stat| Found::by_name(item.path.clone(), stat.modified)));
+            _ => Some(found(self.workspace.root.stat(&item.path)?)),
+        });
         Ok(())
     }
 }

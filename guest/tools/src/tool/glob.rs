@@ -2,7 +2,7 @@
 
 use std::cell::RefCell;
 use std::cmp::Reverse;
-use std::collections::BTreeMap;
+use std::collections::{BTreeMap, BTreeSet};
 
 use rootbound_text::glob::Glob;
 use rootbound_wit::invalid;
@@ -70,7 +70,15 @@ pub async fn glob(
         let request = GlobRequest { patterns, exclude: Some(exclude.clone()), ..request.clone() };
         let tally =
             search::run(workspace, host, index, &start, Goal::Names(request.clone())).await?;
-        found.extend(tally.files.into_iter().map(|file| (Reverse(file.modified), file.path)));
+        // A link to a file that matches too would list that file twice.
+        let mut missed: BTreeSet<_> =
+            tally.files.iter().filter_map(|file| file.target.clone()).collect();
+        tally.files.iter().for_each(|file| _ = missed.remove(&file.path));
+        let files = tally
+            .files
+            .into_iter()
+            .filter(|file| file.target.as_ref().is_none_or(|target| missed.contains(target)));
+        found.extend(files.map(|file| (Reverse(file.modified), file.path)));
         result.ignored.value += tally.ignored_files;
         count_ignored(workspace, request, &start, tally.ignored_folders, &mut result.ignored)?;
         result.skipped.extend(tally.skipped);
