@@ -8,12 +8,12 @@ use std::sync::LazyLock;
 
 use super::literals::{Folding, Requirement};
 
-const HASH_BITS: u32 = 18;
+const HASH_BITS: u32 = 17;
 const SMALLEST: usize = 128;
 /// A new filter has this many bits for each distinct gram, rounded up to one of few sizes.
-const BITS_PER_GRAM: usize = 4;
+const BITS_PER_GRAM: f32 = 4.25;
 /// Past this, filters are halved: a large tree gives up some speed to save memory.
-const COMFORTABLE_BYTES: usize = 70 << 20;
+const COMFORTABLE_BYTES: usize = 74 << 20;
 
 /// Names the filter of one block.
 #[derive(Clone, Copy, Debug)]
@@ -89,9 +89,39 @@ fn hashes_in(text: &[u8]) -> [u32; 1 << (HASH_BITS - 5)] {
         seen[hash(gram) as usize / 32] |= 1 << (hash(gram) % 32);
     };
     let (eights, rest) = text.as_chunks::<8>();
-    eights.iter().for_each(|eight| eight.iter().for_each(&mut add));
+    let mut was_blank = false;
+    for eight in eights {
+        // Aligned columns make long runs of spaces, which add no gram.
+        let is_blank = eight == b"        ";
+        if !(std::mem::replace(&mut was_blank, is_blank) && is_blank) {
+            eight.iter().for_each(&mut add);
+        }
+    }
     rest.iter().for_each(add);
     seen
+}
+
+/// The positions of the `count` bits that are set.
+fn positions(bits: &[u32], count: usize) -> Vec<u32> {
+    // Writing a few more than a word may hold, and then overwriting them, spares a branch that nothing can predict.
+    const AT_ONCE: usize = 4;
+    let (mut positions, mut filled) = (vec![0; count + AT_ONCE], 0);
+    for (first, [low, high]) in (0..).step_by(64).zip(bits.as_chunks().0) {
+        let (mut word, mut at) = (u64::from(*low) | u64::from(*high) << 32, filled);
+        filled += word.count_ones() as usize;
+        loop {
+            for position in &mut positions[at..at + AT_ONCE] {
+                *position = first + word.trailing_zeros();
+                word &= word.wrapping_sub(1);
+            }
+            if word == 0 {
+                break;
+            }
+            at += AT_ONCE;
+        }
+    }
+    positions.truncate(count);
+    positions
 }
 
 impl Filters {
@@ -109,18 +139,12 @@ impl Filters {
             hashes_in(text.as_bytes())
         };
         let distinct: u32 = seen.iter().map(|word| word.count_ones()).sum();
-        let wanted = (distinct as usize * BITS_PER_GRAM).clamp(SMALLEST, 1 << HASH_BITS);
+        let wanted = ((distinct as f32 * BITS_PER_GRAM) as usize).clamp(SMALLEST, 1 << HASH_BITS);
         let filter = self.allocate(wanted.next_multiple_of(wanted.next_power_of_two() / 8));
         let (group, bit) = filter.place();
         let rows = self.groups[group].rows.as_mut_slice();
-        for (first, pair) in (0..).step_by(64).zip(seen.as_chunks::<2>().0) {
-            let mut word = u64::from(pair[0]) | u64::from(pair[1]) << 32;
-            while word != 0 {
-                rows_of(first + word.trailing_zeros(), rows.len())
-                    .into_iter()
-                    .for_each(|row| rows[row] |= bit);
-                word &= word - 1;
-            }
+        for hash in positions(&seen, distinct as usize) {
+            rows_of(hash, rows.len()).into_iter().for_each(|row| rows[row] |= bit);
         }
         filter
     }
