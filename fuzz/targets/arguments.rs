@@ -9,6 +9,9 @@ use serde_json::Value;
 #[allow(dead_code)]
 #[path = "../../guest/tools/src/dialect/arguments.rs"]
 mod arguments;
+#[allow(dead_code)]
+#[path = "../../guest/tools/src/dialect/schema.rs"]
+mod schema;
 
 // Built natively, the WIT crate brings all of wasmtime. This crate stands in for it, with the real limits.
 extern crate self as rootbound_wit;
@@ -49,16 +52,17 @@ struct Edit {
     all: Option<bool>,
 }
 
-static SCHEMA: LazyLock<Value> = LazyLock::new(|| arguments::schema::<Parameters>().1);
+static SCHEMA: LazyLock<Value> = LazyLock::new(|| schema::of::<Parameters>().1);
 
 libfuzzer_sys::fuzz_target!(|text: &str| {
-    let read = |text: &str| arguments::read(text, &SCHEMA, &[("path", "file_path")]);
-    let Ok(once) = read(text) else { return };
+    let Ok(arguments::Arguments { known: once, .. }) = arguments::read(text, &SCHEMA) else {
+        return;
+    };
     if let Some(limit) = once["limit"].as_f64() {
         assert!(limit >= 1.0 && once["limit"].is_u64());
     }
     let given: Value = serde_json::from_str(text).unwrap_or_default();
-    if given["old_string"].is_string() {
+    if given["old_string"].as_str().is_some_and(|old| !old.is_empty()) {
         assert_eq!(once["old_string"], given["old_string"], "content is never touched");
     }
 });

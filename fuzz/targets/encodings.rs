@@ -1,16 +1,15 @@
 //! A splice gives the text that was asked for, or is refused, and never touches bytes beyond its own lines.
 #![no_main]
 
-use encoding_rs::{BIG5, EUC_KR, GBK, SHIFT_JIS, WINDOWS_1252};
-use rootbound_text::charset::{self, Bom, Charset};
-use rootbound_text::{Splice, Text, lines, with_lf};
+use rootbound_text::charset::{Bom, Hints, Locale};
+use rootbound_text::{Splice, Text, binary, lines, with_lf};
 
 libfuzzer_sys::fuzz_target!(|input: (u8, u8, u8, &str, &[u8])| {
     let (locale, start, len, new, bytes) = input;
-    let locales = [GBK, SHIFT_JIS, BIG5, EUC_KR, WINDOWS_1252];
-    let system = locales.get(usize::from(locale % 6)).copied().map(Charset::Other);
-    charset::is_binary(bytes);
-    let text = Text::decode(bytes.to_vec(), system);
+    let locales = ["936", "932", "950", "949", "1252", "de_DE.ISO-8859-1", "ru_RU.UTF-8", "C"];
+    let hints = Hints { locale: Locale::named(locales[usize::from(locale % 8)]), configured: None };
+    binary::is_binary(bytes);
+    let text = Text::decode(bytes.to_vec(), &hints);
     let view = text.as_str();
     assert_eq!(text.bytes(), bytes);
     assert_eq!(text.splice(&[]).unwrap().bytes(), bytes);

@@ -9,23 +9,30 @@ use rootbound_text::{Text, lines, nearest, placeholder, with_lf};
 
 libfuzzer_sys::fuzz_target!(|input: &str| {
     let [file, old, new] = input.splitn(3, '~').collect::<Vec<_>>()[..] else { return };
-    let (text, old, new) = (Text::decode(file.into(), None), with_lf(old), with_lf(new));
+    let (text, old, new) = (Text::new(file.into()), with_lf(old), with_lf(new));
     let view = text.as_str();
     check_diff(view, &new);
-    assert_eq!(placeholder::added(&new, &new), None);
+    placeholder::replacing_text(view, &new, &Diff::new(view, &new).hunks());
     if old.is_empty() {
         return;
     }
+    ladder::locate_within(view, 0..view.len(), &old, &new);
     for all in [false, true] {
         match ladder::locate(view, &old, &new, all) {
             Ok(located) => {
                 assert!(located.splices.len() == 1 || (all && located.rung == Rung::Exact));
-                for splice in located.splices.iter().filter(|_| located.rung != Rung::Escapes) {
-                    assert_eq!(words(&view[splice.range.clone()]), words(&old));
-                    assert_eq!(words(&splice.text), words(&new));
+                let after = text.splice(&located.splices).unwrap();
+                if located.rung != Rung::Escapes && located.splices.len() == 1 && input.is_ascii() {
+                    let (before, old, new) = (words(view), words(&old), words(&new));
+                    let replaced =
+                        |at: usize| [&before[..at], &new, &before[at + old.len()..]].concat();
+                    let mut starts =
+                        (0..=before.len()).filter(|at| before[*at..].starts_with(&old));
+                    assert!(starts.any(|at| replaced(at) == words(after.as_str())));
                 }
-                check_diff(view, text.splice(&located.splices).unwrap().as_str());
+                check_diff(view, after.as_str());
             }
+            Err(Miss::Uncertain(found)) => assert!(!nearest::show(view, found).text.is_empty()),
             Err(Miss::Ambiguous(_, numbers)) => {
                 assert!(numbers.len() > 1 && numbers.is_sorted());
                 assert!(numbers.iter().all(|number| *number <= lines::count(view)));
@@ -42,15 +49,17 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
 
 /// What no rung forgives.
 fn words(text: &str) -> String {
-    text.chars().filter(|c| !c.is_whitespace() && c.is_ascii() && !"-'\"".contains(*c)).collect()
+    text.chars().filter(|c| !c.is_whitespace()).collect()
 }
 
 /// Applies the unified diff as `patch` would.
 fn check_diff(old: &str, new: &str) {
     let diff = Diff::new(old, new);
-    let new_lines: Vec<_> = new.split_inclusive('\n').collect();
-    for run in diff.changed_lines(5) {
-        assert_eq!(diff.new_lines(run.clone()), &new_lines[run]);
+    for hunk in diff.hunks() {
+        assert_eq!(
+            hunk.new_bytes,
+            lines::start_of(new, hunk.new.start)..lines::start_of(new, hunk.new.end)
+        );
     }
     let unified = diff.unified("f");
     let mut patch = unified.split_inclusive('\n').skip(2).peekable();

@@ -133,3 +133,16 @@ fn a_rule_added_meanwhile_holds() {
     assert_has(&workspace.err("edit", edit("a", "one", "1")), "ignored by a rule in .qwenignore");
     assert_eq!(tree.text("a"), "one\n");
 }
+
+#[test]
+fn settings_changed_meanwhile_hold() {
+    let filtering = json!({"context": {"fileFiltering": {"customIgnoreFiles": ["private"]}}});
+    for settings in [filtering, json!({"tools": {"exclude": ["edit"]}})] {
+        let tree = Tree::with(&[("a", "one\n"), ("private", "a\n"), (".qwen/settings.json", "{}")]);
+        let workspace = meanwhile(&tree, move |root| {
+            fs::write(root.join(".qwen/settings.json"), settings.to_string()).unwrap()
+        });
+        workspace.err("edit", edit("a", "one", "1"));
+        assert_eq!(tree.text("a"), "one\n");
+    }
+}

@@ -45,7 +45,8 @@ fn json_gives_the_structured_result_of_a_success_and_of_a_failure() {
     let attempt = || {
         run(call(&tree, "write_file", &write("a", "two\n")).args(["--approve", "auto", "--json"]))
     };
-    let headline = format!("Successfully overwrote file: {}/a.", tree.root.display());
+    let headline =
+        format!("Successfully overwrote file: {}/a. Replaced 1 line with 1.", tree.root.display());
     assert_eq!(
         parsed(&attempt().stdout),
         json!({"isError": false, "parts": [{"text": headline}], "display": format!("{headline}\n{DIFF}"), "disclosures": []})

@@ -1,6 +1,8 @@
 //! A model mends an edit that does not match exactly once.
 
-use rootbound::{Decision, Purpose, Reply, Value, json};
+use std::path::PathBuf;
+
+use rootbound::{Completion, Decision, Model, Prompt, Purpose, Reply, Value, json};
 
 use super::scripted::Scripted;
 use super::{assert_has, deciding, edit, one_shot};
@@ -60,6 +62,39 @@ fn a_wider_old_text_without_a_new_one_deletes_nothing() {
 }
 
 #[test]
+fn a_correction_writes_only_the_callers_change() {
+    let before = "def f():\n    hint = \"Press “Save”\"  \n    n = count + 1\n";
+    let tree = Tree::with(&[("a", before)]);
+    let (old, new) = (
+        "hint = \"Press \"Save\"\"\nn = amount + 1",
+        "hint = \"Press \"Save\"\"\nn = amount + 2\nlog(n)",
+    );
+    let model =
+        Scripted::new(&[json!({"old_string": &before["def f():\n".len()..], "new_string": new})]);
+    attempt(&tree, &model, &edit("a", old, new));
+    assert_eq!(tree.text("a"), before.replace("+ 1", "+ 2\n    log(n)"));
+}
+
+#[test]
+fn a_rule_added_while_the_model_thinks_holds() {
+    struct Slow(PathBuf, Scripted);
+    impl Model for Slow {
+        fn complete(&self, prompt: &Prompt) -> Completion {
+            std::fs::write(self.0.join(".qwenignore"), "a\n").unwrap();
+            self.1.complete(prompt)
+        }
+    }
+    let tree = Tree::with(&[("a", BEFORE)]);
+    let model = Slow(
+        tree.root.clone(),
+        Scripted::new(&[json!({"old_string": "let total = price * count;"})]),
+    );
+    let error = one_shot(&tree).model(model).open().unwrap().err("edit", miss());
+    assert!(error.contains("rules changed") && !error.contains("count"), "{error}");
+    assert_eq!(tree.text("a"), BEFORE);
+}
+
+#[test]
 fn the_model_is_given_only_the_nearby_text() {
     let filler = "// filler\n".repeat(100);
     let tree = Tree::with(&[("a", format!("far above\n{filler}{BEFORE}{filler}far below\n"))]);
@@ -90,7 +125,6 @@ fn after_any_failure_the_original_error_stands_and_the_rounds_are_bounded() {
     let useless = [
         r#"{"old_string": "absent"}"#,
         r#"{"old_string": "log(total);"}"#,
-        r#"{"old_string": "let total=price*count;"}"#,
         r#"{"old_string": ""}"#,
         r#"{"old_string": "save();", "new_string": "save();"}"#,
         r#"{"old_string": "save();", "new_string": "// rest of code ..."}"#,

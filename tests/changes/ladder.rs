@@ -13,11 +13,11 @@ fn a_loose_match_names_its_rung_in_both_dialects() {
             "say \"hi\"",
             "wave",
             "wave\n",
-            "typographic quotes, dashes and spaces taken as plain ones",
+            "typographic quotes, dashes, spaces and Unicode form ignored",
         ),
         ("a \nb\t\nc\n", "a\nb\n", "d\n", "d\nc\n", "trailing whitespace ignored"),
         ("\tif a:\n\t\tb\n", "if a:\n  b", "if a:\n  c", "\tif a:\n\t\tc\n", "indentation ignored"),
-        ("x = f( a );\n", "f(a)", "g(a)", "x = g(a);\n", "the spacing between tokens ignored"),
+        ("x = f( a );\n", "f(a)", "g(a)", "x = g( a );\n", "the spacing between tokens ignored"),
         ("a\n\"b\"\n", r#"a\n\"b\""#, r"c\nd", "c\nd\n", "its extra escapes undone"),
     ];
     for (before, old, new, after, forgiven) in rungs {
@@ -124,30 +124,72 @@ fn replace_all_never_spreads_a_loose_match() {
 }
 
 #[test]
-fn a_placeholder_is_refused_unless_it_was_there_before() {
-    let tree = Tree::with(&[("a", "one\n"), ("b", "one\n// rest of code ...\n")]);
-    let workspace = tree.open(Dialect::Gemini);
-    for line in ["// rest of code ...", "(rest of methods ...)", "// (Unchanged code ...)"] {
-        let text = format!("two\n    {line}\n");
-        let complaint = format!(
-            "holds the omission placeholder {line:?}, which would take the place of real code. \
-             Nothing was written. Write that part out in full."
-        );
-        assert_eq!(
-            workspace.err("replace", replace("a", "one\n", &text)),
-            format!("new_string {complaint}")
-        );
-        assert_eq!(
-            workspace.err("write_file", write("a", &text)),
-            format!("The content {complaint}")
-        );
-        assert_eq!(
-            workspace.err("replace", replace("new", "", &text)),
-            format!("The content {complaint}")
+fn an_uncertain_placement_is_refused_and_copying_the_lines_works() {
+    let tree = Tree::with(&[("a", "def f():\n    x( 1 )\n")]);
+    let workspace = one_shot(&tree).open().unwrap();
+    assert_eq!(
+        workspace.err("edit", edit("a", "x(1)", "x(1)\n\ndef g(): pass")),
+        "old_string matches a only loosely, and it is not certain how new_string fits in. Nothing was written. \
+         Copy old_string exactly, with its indentation, and write new_string to match. Lines 2-2 are:\n    x( 1 )"
+    );
+    workspace.ok("edit", edit("a", "    x( 1 )", "    x( 1 )\n\ndef g(): pass"));
+    assert_eq!(tree.text("a"), "def f():\n    x( 1 )\n\ndef g(): pass\n");
+}
+
+#[test]
+fn an_edit_that_is_sent_again_is_told_so_and_a_chance_likeness_is_not() {
+    let tree = Tree::with(&[("a", "name = 'mill'\ntimeout = 30\n")]);
+    let workspace = one_shot(&tree).open().unwrap();
+    workspace.ok("edit", edit("a", "timeout = 30", "timeout = 45"));
+    assert_eq!(
+        workspace.err("edit", edit("a", "timeout = 30", "timeout = 45")),
+        "old_string was not found in a, but new_string is already there, at line 2. Nothing was written. \
+         If this edit was made before, go on."
+    );
+    for new in ["timeout = 4", "45", "mill"] {
+        assert!(
+            !workspace.err("edit", edit("a", "timeout = 30", new)).contains("already"),
+            "{new}"
         );
     }
-    assert_eq!(tree.names(""), ["a", "b"]);
-    workspace.ok("replace", replace("a", "one", "say(\"rest of code ...\")"));
-    workspace.ok("replace", replace("b", "one\n// rest of code ...", "two\n// rest of code ..."));
-    assert_eq!(tree.text("b"), "two\n// rest of code ...\n");
+}
+
+#[test]
+fn many_changes_get_short_excerpts_and_a_count_of_the_rest() {
+    let tree = Tree::with(&[("a", format!("old()\n{}", "filler\n".repeat(30)).repeat(40))]);
+    let mut arguments = edit("a", "old", "new");
+    arguments["replace_all"] = true.into();
+    let reply = one_shot(&tree).open().unwrap().ok("edit", arguments);
+    assert_has(&reply, "\n\n--- Lines 31-33:\nfiller\nnew()\nfiller\n\n--- Lines 62-64:\n");
+    assert!(reply.ends_with("[28 more place(s) changed after line 343.]"), "{reply}");
+}
+
+#[test]
+fn a_placeholder_is_refused_by_every_writing_tool_and_the_advice_works() {
+    let (code, short) = ("one()\ntwo()\n", "uno()\n# ... existing code ...\n");
+    let cell = json!({"cell_type": "code", "id": "c", "metadata": {}, "source": code, "outputs": [], "execution_count": null});
+    let notebook =
+        json!({"cells": [cell], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}).to_string();
+    let tree = Tree::with(&[("a", code), ("n.ipynb", &notebook)]);
+    let workspace = one_shot(&tree).open().unwrap();
+    for (tool, arguments, subject) in [
+        ("edit", edit("a", code, short), "new_string"),
+        ("write_file", write("a", short), "The new text"),
+        (
+            "notebook_edit",
+            json!({"notebook_path": "n.ipynb", "cell_id": "c", "new_source": short}),
+            "The new text",
+        ),
+    ] {
+        assert_eq!(
+            workspace.err(tool, arguments),
+            format!(
+                "{subject} holds \"# ... existing code ...\", a placeholder for omitted text, while real text would go. \
+                 Nothing was written. Write that part out in full, or edit only what changes. If the line is meant, add it in a call of its own."
+            )
+        );
+    }
+    workspace.ok("edit", edit("a", code, "uno()\n"));
+    workspace.ok("edit", edit("a", "uno()\n", short));
+    assert_eq!(tree.text("a"), short);
 }

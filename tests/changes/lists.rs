@@ -65,7 +65,7 @@ fn each_edit_has_its_own_rung_and_its_own_replace_all() {
     arguments["edits"][0]["replace_all"] = true.into();
     let reply = one_shot(&tree).open().unwrap().ok("edit", arguments);
     assert_has(&reply, "Note: old_string of edit 2 did not match exactly");
-    assert_eq!(tree.text("a"), "y y\ng(a)\n");
+    assert_eq!(tree.text("a"), "y y\ng( a )\n");
 }
 
 #[test]

@@ -1,5 +1,6 @@
 //! Edits and writes: matching, bytes, durability, approval, and help from other models.
 
+mod arguments;
 mod bare;
 mod bridge;
 mod callback;
@@ -9,6 +10,7 @@ mod correction;
 mod cut_short;
 mod drafts;
 mod elicitation;
+mod encodings;
 mod endpoint;
 mod kills;
 mod ladder;
@@ -20,12 +22,15 @@ mod scripted;
 mod settings;
 mod simultaneous;
 mod terminal;
+mod unseen;
 
 use std::fs::{self, Permissions};
 use std::os::unix::fs::PermissionsExt;
 use std::process::{Command, Stdio};
 use std::sync::{Arc, Mutex};
 
+use proptest::strategy::Strategy;
+use proptest::test_runner::{Config, RngAlgorithm, TestCaseResult, TestRng, TestRunner};
 use rootbound::{Builder, Decision, Dialect, Proposal, Value, Workspace, json};
 
 use crate::support::Tree;
@@ -96,4 +101,12 @@ fn run(command: &mut Command) -> Ended {
 #[track_caller]
 fn assert_has(text: &str, part: &str) {
     assert!(text.contains(part), "{part:?} is not in {text:?}");
+}
+
+/// Tests a property. The seed is fixed, so every run is the same.
+fn check<S: Strategy>(strategy: S, property: impl Fn(S::Value) -> TestCaseResult) {
+    let config = Config { failure_persistence: None, ..Config::default() };
+    let mut runner =
+        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
+    runner.run(&strategy, property).unwrap_or_else(|failure| panic!("{failure}"));
 }

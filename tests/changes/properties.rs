@@ -1,4 +1,4 @@
-//! What holds for any content, encoding and line endings. The seed is fixed, so every run is the same.
+//! What holds for any content, encoding and line endings.
 
 use std::os::unix::fs::MetadataExt;
 
@@ -6,10 +6,10 @@ use encoding_rs::{Encoding, GBK, SHIFT_JIS, WINDOWS_1252};
 use proptest::collection::vec;
 use proptest::prelude::*;
 use proptest::sample::{Index, select};
-use proptest::test_runner::{Config, RngAlgorithm, TestCaseResult, TestRng, TestRunner};
+use proptest::test_runner::TestCaseResult;
 use rootbound::{Decision, json};
 
-use super::{deciding, edit, one_shot, write};
+use super::{check, deciding, edit, one_shot, write};
 use crate::support::{Calling, Tree};
 
 /// Stands for a sequence that is invalid in the file's encoding.
@@ -171,13 +171,6 @@ fn samples() -> impl Strategy<Value = Sample> {
             },
         )
     })
-}
-
-fn check<S: Strategy>(strategy: S, property: impl Fn(S::Value) -> TestCaseResult) {
-    let config = Config { failure_persistence: None, ..Config::default() };
-    let mut runner =
-        TestRunner::new_with_rng(config, TestRng::deterministic_rng(RngAlgorithm::ChaCha));
-    runner.run(&strategy, property).unwrap_or_else(|failure| panic!("{failure}"));
 }
 
 #[test]

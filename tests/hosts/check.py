@@ -89,7 +89,9 @@ def stock_takes_each_form_of_grant(root: Path) -> None:
 def stock_invokes_each_typed_function(root: Path) -> None:
     for call, expected in [
         ("list-directory({:})", 'name: "a.txt"'),
-        ('write-file("new.txt", "four")', "ok("),
+        ('write-file("new.txt", "4", some({dry-run: true}))', "previous: some(0)"),
+        ('write-file("new.txt", "four", some({expected: 0}))', "ok("),
+        ('write-file("new.txt", "4", some({expected: 0}))', "err(changed)"),
         ('edit-file("new.txt", [{old-text: "four", new-text: "five"}])', "+five"),
         ('read-file({path: "new.txt"})', 'text: "five"'),
         ('glob({patterns: ["**/b.*"]})', '["sub/b.txt"]'),

@@ -47,7 +47,7 @@ fn the_docs_agree_with_the_code() {
         REQUEST CHANGED_FILE NOTEBOOK LINE RULE_FILE PATH PATTERN IMAGE_FILE PDF_FILE MEDIA QWEN_MEDIA
         IMAGE_PIXELS PDF_PAGES PDF_TOKENS EDITS GLOBS FOLDER_DEPTH BACKTRACKING REPLY_CHARACTERS
         COUNTED_MATCHES PAUSED_CALLS INDEX_BYTES INDEXED_PATHS SEARCH_TIME LOCK_TIME CALL_TIME
-        INSTANCE_BYTES COMPILED_PATTERN JSON_DEPTH
+        INSTANCE_BYTES COMPILED_PATTERN JSON_DEPTH UNSEEN_LINES
     );
     for name in CODE.lines().filter_map(|line| line.strip_prefix("pub const ")?.split(':').next()) {
         let amount = amounts.get(name).unwrap_or_else(|| panic!("{name} is not listed above"));

@@ -44,6 +44,8 @@ pub const BACKTRACKING: Bound =
 
 /// The text of one reply is cut here, whatever a dialect or its settings allow.
 pub const REPLY_CHARACTERS: u64 = 8 << 20;
+/// After a partial read or a search hit, a whole-file write may drop this many lines that the model has not seen.
+pub const UNSEEN_LINES: u64 = 20;
 /// Matching lines are counted exactly up to here.
 pub const COUNTED_MATCHES: u64 = 10_000;
 /// Calls that may wait for an answer at once. One more ends the oldest.

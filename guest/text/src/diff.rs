@@ -1,6 +1,7 @@
 //! What changed between two texts, by line.
 
 use std::fmt::Write;
+use std::hash::Hash;
 use std::ops::Range;
 use std::time::{Duration, Instant};
 
@@ -9,8 +10,8 @@ use similar::{Algorithm, DiffOp, DiffTag};
 
 use crate::lines;
 
-/// The most lines of context that a [`Diff`] can show.
-const MAX_CONTEXT: usize = 5;
+/// The lines of context in a unified diff.
+const CONTEXT: usize = 3;
 /// After this long the diff gets coarser, and stays correct.
 const PATIENCE: Duration = Duration::from_secs(2);
 
@@ -20,34 +21,41 @@ pub struct Diff<'a> {
     new: Vec<&'a str>,
     /// The lines before `old` and `new`, which are the same in both texts.
     skipped: usize,
+    skipped_bytes: usize,
     ops: Vec<DiffOp>,
+}
+
+/// Whole lines of the old text that give way to lines of the new. Either side may be empty.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Hunk {
+    /// Indices of lines, from 0.
+    pub old: Range<usize>,
+    pub new: Range<usize>,
+    pub old_bytes: Range<usize>,
+    pub new_bytes: Range<usize>,
 }
 
 impl<'a> Diff<'a> {
     pub fn new(old: &'a str, new: &'a str) -> Self {
         let (changed, _) = trim(old, 0..old.len(), new, 0..new.len());
-        let window = lines::widen(old, changed, MAX_CONTEXT);
+        let window = lines::widen(old, changed, CONTEXT);
         let new_end = new.len() - (old.len() - window.end);
         let skipped = lines::count_newlines(&old[..window.start]) as usize;
-        Self { skipped, ..Self::of_all_lines(&old[window.clone()], &new[window.start..new_end]) }
+        let diff = Self::of_all_lines(&old[window.clone()], &new[window.start..new_end]);
+        Self { skipped, skipped_bytes: window.start, ..diff }
     }
 
     fn of_all_lines(old: &'a str, new: &'a str) -> Self {
         let (old, new): (Vec<_>, Vec<_>) =
             (old.split_inclusive('\n').collect(), new.split_inclusive('\n').collect());
-        let ops = similar::capture_diff_slices_deadline(
-            Algorithm::Myers,
-            &old,
-            &new,
-            Some(Instant::now() + PATIENCE),
-        );
-        Self { old, new, skipped: 0, ops }
+        let ops = compare(Algorithm::Myers, &old, &new);
+        Self { old, new, skipped: 0, skipped_bytes: 0, ops }
     }
 
     /// The unified form, with three lines of context. `name` must hold no newline.
     pub fn unified(&self, name: &str) -> String {
         let mut out = format!("--- {name}\tCurrent\n+++ {name}\tProposed\n");
-        for hunk in similar::group_diff_ops(self.ops.clone(), 3) {
+        for hunk in similar::group_diff_ops(self.ops.clone(), CONTEXT) {
             let (Some(first), Some(last)) = (hunk.first(), hunk.last()) else { continue };
             let whole = DiffOp::Replace {
                 old_index: self.skipped + first.old_range().start,
@@ -68,22 +76,31 @@ impl<'a> Diff<'a> {
         out
     }
 
-    /// The changed lines of the new text with up to five lines of `context`, as runs of indices from 0.
-    pub fn changed_lines(&self, context: usize) -> Vec<Range<usize>> {
-        let hunks = similar::group_diff_ops(self.ops.clone(), context.min(MAX_CONTEXT));
-        let span = |hunk: &Vec<DiffOp>| {
-            Some(
-                self.skipped + hunk.first()?.new_range().start
-                    ..self.skipped + hunk.last()?.new_range().end,
-            )
-        };
-        hunks.iter().filter_map(span).collect()
+    /// The changes, in order.
+    pub fn hunks(&self) -> Vec<Hunk> {
+        let (mut old_at, mut new_at) = (self.skipped_bytes, self.skipped_bytes);
+        let in_text = |lines: Range<usize>| self.skipped + lines.start..self.skipped + lines.end;
+        let len = |lines: &[&str]| lines.iter().map(|line| line.len()).sum::<usize>();
+        let mut hunks = Vec::new();
+        for (tag, old, new) in self.ops.iter().map(DiffOp::as_tag_tuple) {
+            let old_bytes = old_at..old_at + len(&self.old[old.clone()]);
+            let new_bytes = new_at..new_at + len(&self.new[new.clone()]);
+            (old_at, new_at) = (old_bytes.end, new_bytes.end);
+            if tag != DiffTag::Equal {
+                hunks.push(Hunk { old: in_text(old), new: in_text(new), old_bytes, new_bytes });
+            }
+        }
+        hunks
     }
+}
 
-    /// Lines of the new text, within the span of [`Self::changed_lines`].
-    pub fn new_lines(&self, indices: Range<usize>) -> &[&'a str] {
-        &self.new[indices.start - self.skipped..indices.end - self.skipped]
-    }
+/// A diff that prefers long runs and rare items to the fewest steps, and so tells better which item is which.
+pub(crate) fn between<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<DiffOp> {
+    compare(Algorithm::Histogram, old, new)
+}
+
+fn compare<T: Eq + Hash>(algorithm: Algorithm, old: &[T], new: &[T]) -> Vec<DiffOp> {
+    similar::capture_diff_slices_deadline(algorithm, old, new, Some(Instant::now() + PATIENCE))
 }
 
 /// The byte ranges of `old` that must become those of `new`, as narrow as a line diff can make them.

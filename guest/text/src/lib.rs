@@ -1,10 +1,13 @@
 //! Text logic. It does no I/O and knows no tool or dialect, so it is tested and fuzzed natively.
 
+pub mod binary;
 pub mod charset;
 pub mod diff;
 pub mod glob;
 pub mod ladder;
+pub mod line_set;
 pub mod lines;
+mod merge;
 pub mod names;
 pub mod nearest;
 pub mod notebook;
@@ -12,6 +15,7 @@ pub mod pages;
 pub mod placeholder;
 pub mod search;
 mod simd;
+mod spelling;
 mod text;
 
-pub use text::{Splice, Text, Unencodable, with_lf};
+pub use text::{Splice, Text, Unwritable, with_lf};

@@ -4,6 +4,13 @@ use std::ops::Range;
 
 /// Ends a line that was cut.
 pub const CUT_MARK: &str = "... [truncated]";
+/// Starts a line whose beginning was cut.
+pub const CUT_START_MARK: &str = "[truncated] ...";
+
+/// Whether a line as it is shown is only a part of the file's.
+pub fn is_cut(shown: &str) -> bool {
+    shown.ends_with(CUT_MARK) || shown.starts_with(CUT_START_MARK)
+}
 
 pub fn count_newlines(text: &str) -> u64 {
     crate::simd::count(text.as_bytes(), b'\n') as u64
@@ -90,9 +97,7 @@ pub fn clip(line: &str, max: usize, focus: impl FnOnce() -> Range<usize>) -> Str
     let lead = line[..focus.start].char_indices().nth_back(max / 10).map_or(0, |(at, _)| at);
     let start = if focus.end <= end_from(0) { 0 } else { lead };
     let end = end_from(start);
-    let (before, after) = (
-        if start > 0 { "[truncated] ..." } else { "" },
-        if end < line.len() { CUT_MARK } else { "" },
-    );
+    let (before, after) =
+        (if start > 0 { CUT_START_MARK } else { "" }, if end < line.len() { CUT_MARK } else { "" });
     [before, &line[start..end], after].concat()
 }

@@ -33,3 +33,77 @@ pub fn extension(path: &str) -> String {
     let name = path.rsplit('/').next().unwrap_or(path);
     name.rsplit_once('.').map_or_else(String::new, |(_, extension)| extension.to_ascii_lowercase())
 }
+
+/// What a name plainly is, if not a name: a model that means a place by it must not get a new file or folder.
+///
+/// `is_folder` says whether more of the path follows.
+pub fn mistaken_for(name: &str, is_folder: bool) -> Option<Mistake> {
+    let is_scheme = |scheme: &str| {
+        !scheme.is_empty() && scheme.chars().all(|c| c.is_ascii_alphanumeric() || c == '+')
+    };
+    // systemd writes a dash in a unit's name as `\x2d`.
+    if name.replace("\\x2d", "").contains('\\') {
+        return Some(Mistake::Backslash);
+    }
+    match name.strip_suffix(':') {
+        Some(drive) if drive.len() == 1 && is_scheme(drive) => Some(Mistake::Drive),
+        Some(scheme) if is_folder && is_scheme(scheme) => Some(Mistake::Url),
+        _ => is_variable(name, is_folder).then_some(Mistake::Variable),
+    }
+}
+
+#[derive(Clone, Copy, Debug, PartialEq, Eq)]
+pub enum Mistake {
+    Url,
+    Drive,
+    Backslash,
+    Variable,
+}
+
+/// Web frameworks name routes `$id` and `$.tsx`, so a bare variable counts only in capitals.
+fn is_variable(name: &str, is_folder: bool) -> bool {
+    let is_part = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    let is_capitals = |word: &str| {
+        word.len() > 1
+            && word.starts_with(|c: char| c.is_ascii_uppercase())
+            && !word.contains(|c: char| c.is_lowercase() || !is_part(c))
+    };
+    let between = |start: &str, end: char| Some(name.split_once(start)?.1.split_once(end)?.0);
+    let after_dollar = name.strip_prefix('$').and_then(|rest| rest.split(|c| !is_part(c)).next());
+    after_dollar.is_some_and(is_capitals)
+        || between("${", '}').is_some_and(|word| {
+            is_capitals(word)
+                || (is_folder && word.len() + 3 == name.len() && word.chars().all(is_part))
+        })
+        || (name.starts_with('%')
+            && between("%", '%')
+                .is_some_and(|word| word.len() > 2 && is_capitals(&word.to_uppercase())))
+        || name.starts_with("$(")
+        || name.starts_with("$env:")
+}
+
+#[test]
+fn urls_drives_and_variables_are_told_from_odd_names() {
+    use Mistake::*;
+    for (name, mistake) in [
+        ("file:", Some(Url)),
+        ("C:", Some(Drive)),
+        ("src\\ui", Some(Backslash)),
+        ("my\\ notes", Some(Backslash)),
+        ("$HOME", Some(Variable)),
+        ("$OUT_DIR.txt", Some(Variable)),
+        ("${workspaceFolder}", Some(Variable)),
+        ("a-${USER}", Some(Variable)),
+        ("%AppData%", Some(Variable)),
+        ("$(pwd)", Some(Variable)),
+        ("$userId", None),
+        ("$.tsx", None),
+        ("Outer$INNER", None),
+        ("${{values.name}}", None),
+        ("%E4%B8%AD", None),
+        ("12:30", None),
+        ("mnt-a\\x2db.mount", None),
+    ] {
+        assert_eq!(mistaken_for(name, true), mistake, "{name}");
+    }
+}

@@ -15,13 +15,63 @@ const SHOWN_BYTES: usize = 50_000;
 pub struct Passage {
     pub first_line: u64,
     pub text: String,
-    /// The first difference, in words.
+    /// The first difference, in words; empty for a match.
     pub difference: String,
 }
 
 /// Takes time linear in the two texts. `None` if nothing comes close.
 pub fn find(text: &str, wanted: &str) -> Option<Passage> {
     let wanted = wanted.trim_matches('\n');
+    if let Some(bare) = without_line_numbers(wanted)
+        && let Some(passage) = find_alike(text, &bare)
+        && without_line_numbers(&passage.text).is_none()
+    {
+        let difference =
+            "the lines do not start with line numbers, so leave those out of both texts".to_owned();
+        return Some(Passage { difference, ..passage });
+    }
+    find_alike(text, wanted)
+}
+
+/// The whole lines around a match, cut if they are very long.
+pub fn show(text: &str, found: Range<usize>) -> Passage {
+    let longest = text[found.clone()].split('\n').map(str::len).max().unwrap_or_default();
+    let last = found.end - usize::from(text[found.clone()].ends_with('\n'));
+    cut(clipped(text, lines::widen(text, found.start..last, 0), found, longest))
+}
+
+/// The text as the file has it, if it was pasted from a search result or a numbered listing.
+fn without_line_numbers(text: &str) -> Option<String> {
+    let mut bare = Vec::new();
+    let mut last = None;
+    for line in text.lines() {
+        let (number, rest) = split_line_number(line)?;
+        if last.replace(number).is_some_and(|last| number != last + 1) {
+            return None;
+        }
+        bare.push(rest);
+    }
+    Some(bare.join("\n"))
+}
+
+/// Knows `12: `, `12 | `, `12→`, `12` and a tab, `L12: ` and `path:12:`.
+fn split_line_number(line: &str) -> Option<(u64, &str)> {
+    let line = line.trim_start();
+    let start = line.split(char::is_whitespace).next()?;
+    let after_path = start.match_indices([':', '-']).map(|(at, _)| &line[at + 1..]);
+    [line.strip_prefix('L').unwrap_or(line)].into_iter().chain(after_path.take(8)).find_map(
+        |line| {
+            let rest = line.trim_start_matches(|c: char| c.is_ascii_digit());
+            let number: u32 = line[..line.len() - rest.len()].parse().ok()?;
+            Some((
+                number.into(),
+                rest.trim_start_matches(' ').strip_prefix([':', '-', '|', '│', '→', '\t'])?,
+            ))
+        },
+    )
+}
+
+fn find_alike(text: &str, wanted: &str) -> Option<Passage> {
     let mut profile = Profile::of(wanted);
     let focus = profile.best_window(text)?;
     let focus = text.floor_char_boundary(focus.start)..text.ceil_char_boundary(focus.end);
@@ -33,22 +83,37 @@ pub fn find(text: &str, wanted: &str) -> Option<Passage> {
         start..start + lines::start_of(&text[start..], count)
     });
     let range = candidates.rev().max_by_key(|range| profile.shared(&text[range.clone()]))?;
-    let passage = text[range.clone()].trim_end_matches('\n');
-    let first_line = 1 + lines::count_newlines(&text[..range.start]);
     let longest = wanted.split('\n').map(str::len).max().unwrap_or_default();
+    let passage = clipped(text, range, focus, longest);
+    Some(cut(Passage {
+        difference: describe(&passage.text, wanted, passage.first_line),
+        ..passage
+    }))
+}
+
+/// The lines in `range`. One that is far longer than `longest` is shown only around `focus`.
+fn clipped(text: &str, range: Range<usize>, focus: Range<usize>, longest: usize) -> Passage {
     let mut line_start = range.start;
-    let shown = passage.split('\n').map(|line| {
+    let shown = text[range.clone()].trim_end_matches('\n').split('\n').map(|line| {
         let in_line = |offset: usize| offset.saturating_sub(line_start).min(line.len());
         let focus = in_line(focus.start)..in_line(focus.end);
         line_start += line.len() + 1;
         lines::clip(line, SHOWN_LINE_CHARACTERS.max(2 * longest), || focus)
     });
-    let mut text = shown.collect::<Vec<_>>().join("\n");
-    let difference = describe(&text, wanted, first_line);
-    if text.len() > SHOWN_BYTES {
-        text.replace_range(text.floor_char_boundary(SHOWN_BYTES).., lines::CUT_MARK);
+    Passage {
+        first_line: 1 + lines::count_newlines(&text[..range.start]),
+        text: shown.collect::<Vec<_>>().join("\n"),
+        difference: String::new(),
     }
-    Some(Passage { first_line, difference, text })
+}
+
+fn cut(mut passage: Passage) -> Passage {
+    if passage.text.len() > SHOWN_BYTES {
+        passage
+            .text
+            .replace_range(passage.text.floor_char_boundary(SHOWN_BYTES).., lines::CUT_MARK);
+    }
+    passage
 }
 
 /// How often each trigram occurs in the wanted text, blind to case and white space.
@@ -189,6 +254,32 @@ mod tests {
     fn accents_that_only_look_alike_are_named() {
         let passage = find("un cafe\u{301} noir\n", "un caf\u{E9} noir").unwrap();
         assert!(passage.difference.ends_with("another Unicode form)"), "{}", passage.difference);
+    }
+
+    #[test]
+    fn pasted_line_numbers_are_named() {
+        let text = "def f():\n    count = 1\n    if count:\n";
+        for [second, third] in [
+            ["2 | ", "3 | "],
+            ["     2\t", "     3\t"],
+            ["2→", "3→"],
+            ["L2: ", "L3- "],
+            ["a-b.py:2:", "a-b.py-3-"],
+        ] {
+            let passage =
+                find(text, &format!("{second}    count = 1\n{third}    if count:")).unwrap();
+            assert_eq!(
+                (passage.first_line, passage.text.as_str()),
+                (2, "    count = 1\n    if count:")
+            );
+            assert!(passage.difference.contains("line numbers"), "{second}");
+        }
+        assert!(
+            !find("1: red\n2: green\n", "1: red\n2: greed")
+                .unwrap()
+                .difference
+                .contains("line numbers")
+        );
     }
 
     #[test]

@@ -1,9 +1,10 @@
 //! A file's text together with its bytes, so that a change to the one touches no other part of the other.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 use std::ops::Range;
 
-use crate::charset::{self, Bom, Charset};
+use crate::charset::{self, Basis, Bom, Charset, Detected, Hints};
 use crate::{diff, lines};
 
 /// A decoded file. Tools see it without its byte-order mark and with LF for any line ending.
@@ -17,7 +18,7 @@ pub struct Text {
 #[derive(Clone, Debug)]
 struct Stored {
     bytes: Vec<u8>,
-    charset: Charset,
+    encoding: Detected,
     bom_len: usize,
 }
 
@@ -28,11 +29,15 @@ pub struct Splice<'a> {
     pub text: Cow<'a, str>,
 }
 
-/// A character that the file's encoding cannot hold there.
+/// Why a text cannot be stored in the file's encoding.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
-pub struct Unencodable {
-    pub character: char,
-    pub charset: &'static str,
+pub enum Unwritable {
+    /// The encoding cannot hold this character there.
+    Character(char, Charset),
+    /// The text has new non-ASCII characters, and this encoding is only a weak guess.
+    WeakGuess(Charset),
+    /// The text now declares an encoding in which the file's bytes read differently.
+    Declaration { declared: Charset, actual: Charset },
 }
 
 /// `text` with CRLF as LF.
@@ -53,18 +58,27 @@ pub fn with_lf(text: &str) -> Cow<'_, str> {
 }
 
 impl Text {
-    /// `system` is the legacy encoding of the user's locale, if it has one.
-    pub fn decode(bytes: Vec<u8>, system: Option<Charset>) -> Self {
+    pub fn decode(bytes: Vec<u8>, hints: &Hints) -> Self {
         let bom = Bom::of(&bytes);
         let body = &bytes[bom.len..];
-        let charset = bom
-            .charset
-            .unwrap_or_else(|| Charset::detect(&body[charset::sample_start(body)..], system));
-        Self::from_stored(Stored { bytes, charset, bom_len: bom.len })
+        let encoding = bom
+            .detected()
+            .unwrap_or_else(|| Detected::of(&bytes, &body[charset::sample_start(body)..], hints));
+        Self::from_stored(Stored { bytes, encoding, bom_len: bom.len })
+    }
+
+    /// A new file in UTF-8.
+    pub fn new(content: String) -> Self {
+        let bom_len = if content.starts_with('\u{FEFF}') { '\u{FEFF}'.len_utf8() } else { 0 };
+        Self::from_stored(Stored {
+            bytes: content.into_bytes(),
+            encoding: Detected::UTF_8,
+            bom_len,
+        })
     }
 
     fn from_stored(mut stored: Stored) -> Self {
-        if stored.charset == Charset::UTF_8
+        if stored.encoding.charset == Charset::UTF_8
             && stored.bom_len == 0
             && memchr::memchr(b'\r', &stored.bytes).is_none()
         {
@@ -73,7 +87,7 @@ impl Text {
                 Err(invalid) => stored.bytes = invalid.into_bytes(),
             }
         }
-        let decoded = stored.charset.decode(&stored.bytes[stored.bom_len..]);
+        let decoded = stored.encoding.charset.decode(&stored.bytes[stored.bom_len..]);
         let view = if lines::ends_in_returns(&decoded) {
             decoded.replace('\r', "\n")
         } else {
@@ -90,41 +104,93 @@ impl Text {
         self.stored.as_ref().map_or(self.view.as_bytes(), |stored| &stored.bytes)
     }
 
+    pub fn encoding(&self) -> Detected {
+        self.stored.as_ref().map_or(Detected::UTF_8, |stored| stored.encoding)
+    }
+
+    fn bom_len(&self) -> usize {
+        self.stored.as_ref().map_or(0, |stored| stored.bom_len)
+    }
+
+    /// This text, changed from `before`, in bytes that whoever reads the file will take for the same text.
+    pub fn encoded_after(self, before: Option<&Self>, hints: &Hints) -> Result<Self, Unwritable> {
+        if self.bom_len() > 0 || charset::is_ascii(self.bytes()) {
+            return Ok(self);
+        }
+        let actual = self.encoding().charset;
+        // ASCII is the same in every encoding, so a file gets one with its first other character.
+        let Some(before) = before.filter(|before| !charset::is_ascii(before.bytes())) else {
+            return match hints.declared(self.bytes()) {
+                Some(declared) if actual == Charset::UTF_8 => self.converted(declared),
+                _ => Ok(self),
+            };
+        };
+        if let Some(declared) = Charset::declared_in(self.bytes())
+            && Charset::declared_in(before.bytes()) != Some(declared)
+        {
+            let is_true = declared.decode(self.bytes()) == actual.decode(self.bytes());
+            return if is_true {
+                Ok(self)
+            } else {
+                Err(Unwritable::Declaration { declared, actual })
+            };
+        }
+        if self.encoding().is_unsafe_to_write() {
+            let known: HashSet<_> = before.view.chars().filter(|c| !c.is_ascii()).collect();
+            if self.view.chars().any(|c| !c.is_ascii() && !known.contains(&c)) {
+                return Err(Unwritable::WeakGuess(actual));
+            }
+        }
+        Ok(self)
+    }
+
+    fn converted(self, charset: Charset) -> Result<Self, Unwritable> {
+        if charset == Charset::UTF_8 {
+            return Ok(self);
+        }
+        let text = Charset::UTF_8.decode(self.bytes());
+        let bytes =
+            charset.encode(&text).map_err(|c| Unwritable::Character(c, charset))?.into_owned();
+        Ok(Self::from_stored(Stored {
+            bytes,
+            encoding: Detected { charset, basis: Basis::Declared },
+            bom_len: 0,
+        }))
+    }
+
     pub fn has_same_bytes(&self, other: &Self) -> bool {
         let len = self.bytes().len();
         len == other.bytes().len() && diff::common_prefix(self.bytes(), other.bytes()) == len
     }
 
     /// The file with all of its text replaced. Lines that stay the same keep their bytes.
-    pub fn rewrite(&self, content: &str) -> Result<Self, Unencodable> {
-        let has_bom = self.stored.as_ref().is_some_and(|stored| stored.bom_len > 0);
-        let content = content.strip_prefix('\u{FEFF}').filter(|_| has_bom).unwrap_or(content);
+    pub fn rewrite(&self, content: &str) -> Result<Self, Unwritable> {
+        let content =
+            content.strip_prefix('\u{FEFF}').filter(|_| self.bom_len() > 0).unwrap_or(content);
         let has_line_endings = self.view.contains('\n');
         let text = if has_line_endings { with_lf(content) } else { content.into() };
         self.splice(&[Splice { range: 0..self.view.len(), text }])
     }
 
     /// The file with every line ending in CRLF.
-    pub fn with_crlf(&self) -> Result<Self, Unencodable> {
-        let (charset, bom_len) =
-            self.stored.as_ref().map_or((Charset::UTF_8, 0), |s| (s.charset, s.bom_len));
-        let body = &self.bytes()[bom_len..];
-        let decoded = charset.decode(body);
+    pub fn with_crlf(&self) -> Result<Self, Unwritable> {
+        let (encoding, bom_len) = (self.encoding(), self.bom_len());
+        let decoded = encoding.charset.decode(&self.bytes()[bom_len..]);
         let bare = memchr::memchr_iter(b'\n', decoded.as_bytes())
             .filter(|at| !decoded[..*at].ends_with('\r'));
         let splices: Vec<_> = bare.map(|at| Splice { range: at..at, text: "\r".into() }).collect();
-        splice_decoded(self.bytes(), charset, bom_len, &decoded, &splices).map(Self::from_stored)
+        splice_decoded(self.bytes(), encoding, bom_len, &decoded, &splices).map(Self::from_stored)
     }
 
     /// The file with `splices` applied, which are in order and do not overlap.
     ///
     /// New lines end as the line does in which they are put.
-    pub fn splice(&self, splices: &[Splice]) -> Result<Self, Unencodable> {
+    pub fn splice(&self, splices: &[Splice]) -> Result<Self, Unwritable> {
         let Some(stored) = &self.stored else {
             let bytes = apply(&self.view, splices).into_bytes();
-            return Ok(Self::from_stored(Stored { bytes, charset: Charset::UTF_8, bom_len: 0 }));
+            return Ok(Self::from_stored(Stored { bytes, encoding: Detected::UTF_8, bom_len: 0 }));
         };
-        let decoded = stored.charset.decode(&stored.bytes[stored.bom_len..]);
+        let decoded = stored.encoding.charset.decode(&stored.bytes[stored.bom_len..]);
         let (mut endings, ends_in_returns) =
             (Endings::of(&decoded), lines::ends_in_returns(&decoded));
         let mut narrowed = Vec::new();
@@ -148,7 +214,7 @@ impl Text {
                 });
             }
         }
-        splice_decoded(&stored.bytes, stored.charset, stored.bom_len, &decoded, &narrowed)
+        splice_decoded(&stored.bytes, stored.encoding, stored.bom_len, &decoded, &narrowed)
             .map(Self::from_stored)
     }
 }
@@ -157,7 +223,7 @@ fn inserted_len(splices: &[Splice]) -> usize {
     splices.iter().map(|splice| splice.text.len()).sum()
 }
 
-fn apply(text: &str, splices: &[Splice]) -> String {
+pub(crate) fn apply(text: &str, splices: &[Splice]) -> String {
     let mut result = String::with_capacity(text.len() + inserted_len(splices));
     let mut kept_from = 0;
     for splice in splices {
@@ -171,12 +237,16 @@ fn apply(text: &str, splices: &[Splice]) -> String {
 /// Carries splices of `decoded` over to the bytes that it came from.
 fn splice_decoded(
     source: &[u8],
-    charset: Charset,
+    encoding: Detected,
     bom_len: usize,
     decoded: &str,
     splices: &[Splice],
-) -> Result<Stored, Unencodable> {
-    let unencodable = |character| Unencodable { character, charset: charset.name() };
+) -> Result<Stored, Unwritable> {
+    let charset = encoding.charset;
+    let unencodable = |character| match encoding.basis {
+        Basis::WeakGuess if character != '\u{FFFD}' => Unwritable::WeakGuess(charset),
+        _ => Unwritable::Character(character, charset),
+    };
     let (bom, mut rest) = source.split_at(bom_len);
     // Decoding borrows exactly the bytes that are their own text.
     let is_verbatim = std::ptr::eq(rest, decoded.as_bytes());
@@ -198,7 +268,7 @@ fn splice_decoded(
     if !is_verbatim && charset.decode(&bytes[bom_len..]) != apply(decoded, splices) {
         return Err(unencodable('\u{FFFD}'));
     }
-    Ok(Stored { bytes, charset, bom_len })
+    Ok(Stored { bytes, encoding, bom_len })
 }
 
 /// Walks the line endings of decoded text, to turn rising offsets of the view into its own.
@@ -241,7 +311,7 @@ mod tests {
     use super::*;
 
     fn rewritten(bytes: &[u8], content: &str) -> Vec<u8> {
-        Text::decode(bytes.to_vec(), None).rewrite(content).unwrap().bytes().to_vec()
+        Text::decode(bytes.to_vec(), &Hints::default()).rewrite(content).unwrap().bytes().to_vec()
     }
 
     #[test]
@@ -264,7 +334,7 @@ mod tests {
     #[test]
     fn crlf_is_forced_without_doubling() {
         assert_eq!(
-            Text::decode(b"a\nb\r\n".to_vec(), None).with_crlf().unwrap().bytes(),
+            Text::decode(b"a\nb\r\n".to_vec(), &Hints::default()).with_crlf().unwrap().bytes(),
             b"a\r\nb\r\n"
         );
     }

@@ -1,6 +1,6 @@
 //! The file-system tools.
 //!
-//! Each module uses only those after it: `session`, `dialect`, `call`, `tool`, `search`, `workspace`,
+//! Each module uses only those after it: `session`, `setup`, `dialect`, `call`, `tool`, `search`, `workspace`,
 //! `rules`, `fs` and `pause`. `typed` is a second way in, straight to `tool`.
 
 mod call;
@@ -10,6 +10,7 @@ mod pause;
 mod rules;
 mod search;
 mod session;
+mod setup;
 mod tool;
 pub mod typed;
 mod workspace;

@@ -15,6 +15,7 @@ pub struct Host {
     pub services: Services,
     request: Cell<Option<Request>>,
     answer: Cell<Option<Answer>>,
+    has_paused: Cell<bool>,
 }
 
 impl Host {
@@ -24,10 +25,16 @@ impl Host {
             services: services.unwrap_or(none),
             request: Cell::default(),
             answer: Cell::default(),
+            has_paused: Cell::default(),
         })
     }
 
+    pub fn has_paused(&self) -> bool {
+        self.has_paused.get()
+    }
+
     pub async fn ask(&self, request: Request) -> Answer {
+        self.has_paused.set(true);
         self.request.set(Some(request));
         poll_fn(|_| self.answer.take().map_or(Poll::Pending, Poll::Ready)).await
     }

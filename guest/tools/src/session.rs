@@ -12,22 +12,14 @@ use rootbound_wit::session::{
 };
 use rootbound_wit::tools::ToolError;
 
-use crate::call::{Call, Memory};
-use crate::dialect::{Settings, Toolbox};
-use crate::fs::Root;
+use crate::call::{Call, Ledger};
 use crate::pause::{Host, Task};
-use crate::rules::Access;
 use crate::search::{Index, Worker};
-use crate::workspace::Workspace;
+use crate::setup::Setup;
 
 pub struct Session {
-    config: Config,
-    root: Rc<Root>,
-    toolbox: Toolbox,
-    repository: RefCell<Rc<Repository>>,
-    /// The settings and rules of the last call, whose parsed and compiled forms the next may reuse.
-    last: RefCell<Option<(Rc<Settings>, Workspace)>>,
-    memory: Rc<RefCell<Memory>>,
+    setup: Rc<Setup>,
+    ledger: Rc<RefCell<Ledger>>,
     index: Rc<RefCell<Index>>,
     worker: RefCell<Option<Worker>>,
     paused: RefCell<BTreeMap<u64, Task<Reply>>>,
@@ -37,11 +29,8 @@ pub struct Session {
 impl Session {
     pub fn open(config: Config) -> Result<Self, String> {
         Ok(Self {
-            root: Rc::new(Root::open(&config)?),
-            toolbox: Toolbox::new(&config)?,
-            repository: RefCell::new(Workspace::unknown_repository()),
-            last: RefCell::default(),
-            memory: Rc::default(),
+            setup: Rc::new(Setup::new(config)?),
+            ledger: Rc::default(),
             index: Rc::default(),
             worker: RefCell::default(),
             paused: RefCell::default(),
@@ -49,39 +38,43 @@ impl Session {
             next_call: Cell::new(
                 std::time::SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_micros() as u64,
             ),
-            config,
         })
     }
 
     pub fn declarations(&self) -> Result<Vec<Declaration>, String> {
-        Ok(self.toolbox.declarations(&self.config, &self.survey()?.0))
+        Ok(self.setup.toolbox.declarations(&self.setup.config, &self.setup.load()?.0))
     }
 
     pub fn effects(&self) -> Vec<(String, Effect)> {
-        self.toolbox.effects()
+        self.setup.toolbox.effects()
     }
 
     pub fn call(&self, tool: &str, arguments: &str, approval: Approval) -> Step {
-        let start = || {
-            let (settings, workspace) = self.survey()?;
-            let host = Host::new(self.config.services);
-            let call = Call {
-                terms: self.toolbox.terms(&self.config, &settings, tool, approval),
-                host: host.clone(),
-                index: self.index.clone(),
-                memory: self.memory.clone(),
-                disclosures: RefCell::default(),
-                workspace,
-            };
-            Ok::<_, String>(Task::new(
-                host,
-                self.toolbox.start(&self.config, settings, call, tool, arguments)?,
-            ))
-        };
-        match start() {
+        match self.start(tool, arguments, approval) {
             Ok(task) => self.advance(self.next_call.replace(self.next_call.get() + 1), task, None),
             Err(message) => Step::Done(Reply::error(message)),
         }
+    }
+
+    fn start(
+        &self,
+        tool: &str,
+        arguments: &str,
+        approval: Approval,
+    ) -> Result<Task<Reply>, String> {
+        let Setup { config, toolbox, .. } = &*self.setup;
+        let (settings, workspace) = self.setup.load()?;
+        let (host, setup, name) = (Host::new(config.services), self.setup.clone(), tool.to_owned());
+        let call = Call {
+            terms: toolbox.terms(config, &settings, tool, approval),
+            host: host.clone(),
+            index: self.index.clone(),
+            ledger: self.ledger.clone(),
+            current_rules: Box::new(move || setup.rules_for(&name)),
+            disclosures: RefCell::default(),
+            workspace,
+        };
+        Ok(Task::new(host, toolbox.start(config, settings, call, tool, arguments)?))
     }
 
     pub fn resume(&self, call: u64, answer: Answer) -> Step {
@@ -97,7 +90,7 @@ impl Session {
     fn advance(&self, call: u64, mut task: Task<Reply>, answer: Option<Answer>) -> Step {
         match task.advance(answer) {
             ControlFlow::Break(reply) => {
-                Step::Done(Reply { sightings: self.memory.borrow_mut().take_news(), ..reply })
+                Step::Done(Reply { sightings: self.ledger.borrow_mut().take_news(), ..reply })
             }
             ControlFlow::Continue(request) => {
                 let mut paused = self.paused.borrow_mut();
@@ -111,22 +104,22 @@ impl Session {
     }
 
     pub fn remember(&self, sightings: &[Sighting]) {
-        let mut memory = self.memory.borrow_mut();
-        sightings.iter().for_each(|seen| memory.note(&seen.path, seen.fingerprint, seen.view));
+        let mut ledger = self.ledger.borrow_mut();
+        sightings.iter().for_each(|seen| ledger.add(&seen.path, seen.into()));
     }
 
     pub fn set_repository(&self, repository: Repository) {
-        self.repository.replace(Rc::new(repository));
+        self.setup.repository.replace(Rc::new(repository));
     }
 
     pub fn scan(&self, job: &[u8]) -> Vec<u8> {
         Worker::serve(&mut self.worker.borrow_mut(), job, || {
-            Ok(self.survey().map_err(ToolError::UnusableRoot)?.1)
+            Ok(self.setup.load().map_err(ToolError::UnusableRoot)?.1)
         })
     }
 
     pub fn build_index(&self) -> Option<Vec<String>> {
-        self.index.borrow_mut().build(&self.survey().ok()?.1)
+        self.index.borrow_mut().build(&self.setup.load().ok()?.1)
     }
 
     pub fn vouch(&self, promises: &[bool]) {
@@ -136,32 +129,5 @@ impl Session {
     pub fn report(&self, disturbances: &[Disturbance]) {
         let mut index = self.index.borrow_mut();
         disturbances.iter().for_each(|disturbance| index.report(disturbance));
-    }
-
-    /// Reads the settings and the agent's ignore files as they are now.
-    fn survey(&self) -> Result<(Rc<Settings>, Workspace), String> {
-        let (settings, last) = self.last.take().unzip();
-        let system = self
-            .config
-            .system_encoding
-            .as_deref()
-            .and_then(rootbound_text::charset::Charset::of_system);
-        let settings = Settings::load(&self.root, &self.config, system, settings)?;
-        let access = Access::load(
-            &self.root,
-            self.toolbox.policy(&self.config, &settings),
-            system,
-            last.map(|last| last.access),
-        )?;
-        let workspace = Workspace::new(
-            self.root.clone(),
-            access,
-            self.repository.borrow().clone(),
-            &self.config,
-        );
-        let surveyed =
-            (settings.clone(), Workspace { new_file_bom: settings.new_file_bom(), ..workspace });
-        self.last.replace(Some(surveyed.clone()));
-        Ok(surveyed)
     }
 }

@@ -3,7 +3,7 @@
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use rootbound_text::Text;
+use rootbound_text::charset::Locale;
 use rootbound_wit::session::{Config, Dialect};
 use rootbound_wit::tools::{
     CellEdit, Change, Conditions, GlobRequest, GlobResult, GrepRequest, GrepResult, ListRequest,
@@ -12,8 +12,8 @@ use rootbound_wit::tools::{
 
 use crate::fs::{self, Root};
 use crate::rules::{Access, Policy};
-use crate::tool::change::Target;
-use crate::workspace::Workspace;
+use crate::tool::change::{Plan, Target};
+use crate::workspace::{self, Workspace};
 use crate::{pause, tool};
 
 pub fn list_directory(request: &ListRequest) -> Result<Listing, ToolError> {
@@ -41,7 +41,7 @@ pub fn write_file(
     content: &str,
     conditions: Option<Conditions>,
 ) -> Result<Change, ToolError> {
-    change(path, conditions, |target| Ok((target.plan_write(content)?, Vec::new())))
+    change(path, conditions, |target| Ok((target.plan(target.with_content(content)?)?, Vec::new())))
 }
 
 pub fn edit_file(
@@ -51,7 +51,7 @@ pub fn edit_file(
 ) -> Result<Change, ToolError> {
     change(path, conditions, |target| {
         tool::edit::plan(target, replacements)
-            .map(|planned| (planned.after, planned.rungs))
+            .map(|planned| (planned.plan, planned.matches.rungs))
             .map_err(|failed| failed.error)
     })
 }
@@ -61,38 +61,40 @@ pub fn edit_notebook(
     edit: &CellEdit,
     conditions: Option<Conditions>,
 ) -> Result<Change, ToolError> {
-    change(path, conditions, |target| Ok((tool::notebook::plan(target, edit)?.after, Vec::new())))
+    change(path, conditions, |target| Ok((tool::notebook::plan(target, edit)?.plan, Vec::new())))
 }
 
 fn change(
     path: &str,
     conditions: Option<Conditions>,
-    plan: impl FnOnce(&Target) -> Result<(Text, Vec<Rung>), ToolError>,
+    plan: impl FnOnce(&Target) -> Result<(Plan, Vec<Rung>), ToolError>,
 ) -> Result<Change, ToolError> {
     let Conditions { dry_run, expected } =
         conditions.unwrap_or(Conditions { dry_run: None, expected: None });
     let workspace = workspace()?;
     let target = Target::open(&workspace, path)?;
-    if expected.is_some() && expected != target.fingerprint() {
+    let previous = target.fingerprint().unwrap_or(fs::ABSENT);
+    if expected.is_some_and(|expected| expected != previous) {
         return Err(ToolError::Changed);
     }
-    let (after, rungs) = plan(&target)?;
+    let (Plan { after, diff, .. }, rungs) = plan(&target)?;
     if dry_run != Some(true) {
-        pause::alone(async |host| target.apply(host, &after).await)?;
+        pause::alone(async |host| target.apply(host, &after, &|| Ok(())).await)?;
     }
     Ok(Change {
         location: target.place.location(&workspace.root),
-        diff: target.unified(&target.diff(&after)),
-        previous: target.fingerprint(),
+        diff,
+        previous: Some(previous),
         fingerprint: fs::fingerprint(after.bytes()),
         rungs,
+        guess: workspace::guess(after.encoding()),
     })
 }
 
 fn workspace() -> Result<Workspace, ToolError> {
     let config = Config::new(Dialect::Qwen);
     let root = Root::open(&config).map_err(ToolError::UnusableRoot)?;
-    let access =
-        Access::load(&root, Policy::default(), None, None).map_err(ToolError::UnusableRoot)?;
+    let access = Access::load(&root, Policy::default(), Locale::default(), None)
+        .map_err(ToolError::UnusableRoot)?;
     Ok(Workspace::new(Rc::new(root), access, Workspace::unknown_repository(), &config))
 }

@@ -4,14 +4,14 @@ use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
-use rootbound_text::charset::Charset;
-use rootbound_text::names;
-use rootbound_wit::limits;
+use rootbound_text::charset::{Basis, Detected, Hints, Locale};
+use rootbound_text::names::{self, Mistake};
 use rootbound_wit::session::{Config, Repository};
-use rootbound_wit::tools::ToolError;
+use rootbound_wit::tools::{EncodingGuess, ToolError};
+use rootbound_wit::{invalid, limits};
 
 use crate::fs::{self, Kind, Place, Root};
-use crate::rules::{Access, Ignores, Listing};
+use crate::rules::{Access, EditorConfigs, Ignores, Listing};
 
 const MAX_SUGGESTIONS: usize = 5;
 
@@ -20,8 +20,8 @@ pub struct Workspace {
     pub root: Rc<Root>,
     pub access: Rc<Access>,
     pub repository: Rc<Repository>,
-    /// The legacy encoding of the user's locale.
-    pub system: Option<Charset>,
+    pub locale: Locale,
+    pub editor_configs: Rc<EditorConfigs>,
     /// Whether Windows PowerShell would misread a script in UTF-8 without a byte-order mark.
     pub legacy_code_page: bool,
     /// Whether new files get a byte-order mark, if the user has said.
@@ -41,7 +41,8 @@ impl Workspace {
             |name: &str| name == "65001" || name.to_lowercase().replace('-', "").contains("utf8");
         Self {
             legacy_code_page: root.windows && system.is_some_and(|name| !is_utf8(name)),
-            system: system.and_then(Charset::of_system),
+            locale: system.map(Locale::named).unwrap_or_default(),
+            editor_configs: Rc::new(EditorConfigs::new(root.clone())),
             new_file_bom: None,
             search_time: config
                 .search_time_limit
@@ -55,6 +56,12 @@ impl Workspace {
     /// For a host that tells nothing of what lies outside the root.
     pub fn unknown_repository() -> Rc<Repository> {
         Rc::new(Repository { contains_root: false, global_rules: Vec::new(), rules: Vec::new() })
+    }
+
+    /// What is known of the encoding of the file at a real path.
+    pub fn hints(&self, path: &str) -> Hints {
+        let (configs, path) = (self.editor_configs.clone(), path.to_owned());
+        Hints { locale: self.locale, configured: Some(Box::new(move || configs.charset(&path))) }
     }
 
     /// Git's rules as they reach the root.
@@ -111,7 +118,36 @@ impl Workspace {
     }
 
     fn existing(&self, place: Place) -> Result<Place, ToolError> {
-        if place.stat.is_some() { Ok(place) } else { Err(self.absence(&place)) }
+        if place.stat.is_some() {
+            return Ok(place);
+        }
+        // A backslash may be a shell's escape, for which a read finds the name that was meant.
+        if self.respelled(&place.named).is_none() {
+            self.check_new_names(&place)?;
+        }
+        Err(self.absence(&place))
+    }
+
+    /// Fails if a name that does not exist yet is plainly something else, such as a URL.
+    pub fn check_new_names(&self, place: &Place) -> Result<(), ToolError> {
+        let mut end = 0;
+        for name in place.named.split('/') {
+            end += usize::from(end > 0) + name.len();
+            let problem = match names::mistaken_for(name, end < place.named.len()) {
+                None => continue,
+                Some(_) if self.exists(&place.named[..end]) => continue,
+                Some(Mistake::Url) => "is a URL",
+                Some(Mistake::Drive) => "names a Windows drive",
+                Some(Mistake::Backslash) => "has a backslash, which parts no folders here",
+                Some(Mistake::Variable) => "has a variable, which is not expanded",
+            };
+            let root = self.root.absolute("");
+            return Err(invalid(
+                "path",
+                format!("{problem}. Send a plain path in {root}, with / between names"),
+            ));
+        }
+        Ok(())
     }
 
     /// The error for a place where nothing is, with similar paths.
@@ -170,6 +206,12 @@ impl Workspace {
             .and_then(|folder| self.root.list(&folder.real).ok());
         names.into_iter().flat_map(|names| names.entries).map(|(name, _)| name)
     }
+}
+
+/// `None` if the encoding is known.
+pub fn guess(encoding: Detected) -> Option<EncodingGuess> {
+    let weak = encoding.basis == Basis::WeakGuess;
+    encoding.is_guess().then(|| EncodingGuess { name: encoding.charset.name().to_owned(), weak })
 }
 
 /// Reads folders in any order, and remembers the rules of those above them.

@@ -1,8 +1,8 @@
 //! Finds the text that an edit means. Each rung forgives one more kind of difference, strictest first.
 //!
 //! No rung forgives a changed word or symbol, and a loose match counts only if it is the only one.
+//! An exact match is written as it was sent, and a loose one is merged.
 
-mod indent;
 mod tokens;
 
 use std::borrow::Cow;
@@ -10,7 +10,9 @@ use std::ops::Range;
 
 use memchr::memmem;
 
-use crate::{Splice, lines};
+use crate::spelling::{self, plain};
+use crate::{Splice, lines, merge};
+pub(crate) use tokens::would_fuse;
 
 /// Counting stops here, since overlapping matches take quadratic time.
 pub const MAX_COUNTED: usize = 1000;
@@ -37,17 +39,18 @@ pub enum Miss {
     Absent,
     /// Carries the line on which each match starts, up to [`MAX_COUNTED`].
     Ambiguous(Rung, Vec<u64>),
+    /// The text matches loosely here, but the change could be written in more than one way.
+    Uncertain(Range<usize>),
 }
 
 type Find = fn(text: &str, old: &str) -> Vec<Range<usize>>;
-type Fit = fn(text: &str, found: Range<usize>, old: &str, new: &str) -> Splice<'static>;
 
-const RUNGS: [(Rung, Find, Fit); 5] = [
-    (Rung::Exact, find_exact, fit_literally),
-    (Rung::Typography, find_typographic, fit_literally),
-    (Rung::TrailingSpace, |text, old| find_lines(text, old, str::trim_end), fit_lines),
-    (Rung::Indentation, |text, old| find_lines(text, old, str::trim), fit_indented),
-    (Rung::Spacing, tokens::find, tokens::fit),
+const RUNGS: [(Rung, Find); 5] = [
+    (Rung::Exact, find_exact),
+    (Rung::Typography, find_typographic),
+    (Rung::TrailingSpace, |text, old| find_lines(text, old, str::trim_end)),
+    (Rung::Indentation, |text, old| find_lines(text, old, str::trim)),
+    (Rung::Spacing, tokens::find),
 ];
 
 /// Works out where `new` goes in place of `old`, which is not empty. All three texts have LF endings.
@@ -60,43 +63,101 @@ pub fn locate<'a>(text: &str, old: &str, new: &'a str, all: bool) -> Result<Loca
         return locate(text, trimmed, new.strip_suffix('\r').unwrap_or(new), all);
     }
     if all {
-        let splice = |start| Splice { range: start..start + old.len(), text: new.into() };
-        let splices: Vec<_> = memmem::find_iter(text.as_bytes(), old).map(splice).collect();
-        if !splices.is_empty() {
-            return Ok(Located { rung: Rung::Exact, splices });
+        let starts: Vec<_> = memmem::find_iter(text.as_bytes(), old).collect();
+        let is_exact = !depends_on_indentation(old, new)
+            || !starts.iter().any(|start| is_inside_indentation(text, *start));
+        if is_exact && !starts.is_empty() {
+            let splice = |start| Splice { range: start..start + old.len(), text: new.into() };
+            return Ok(Located {
+                rung: Rung::Exact,
+                splices: starts.into_iter().map(splice).collect(),
+            });
+        }
+        if starts.len() > 1 {
+            let lines = lines::numbers(text, starts.into_iter().take(MAX_COUNTED));
+            return Err(Miss::Ambiguous(Rung::Indentation, lines));
         }
     }
-    match (climb(text, old, new), unescape(old)) {
-        (Err(Miss::Absent), Cow::Owned(old)) => match climb(text, &old, &unescape(new)) {
-            Ok(located) => Ok(Located { rung: Rung::Escapes, ..located }),
+    match (find(text, old), unescape(old)) {
+        (Err(Miss::Absent), Cow::Owned(old)) => match find(text, &old) {
+            Ok((rung, found)) => Ok(Located {
+                rung: Rung::Escapes,
+                ..write(text, rung, found, &old, &unescape(new))?
+            }),
             Err(Miss::Ambiguous(_, lines)) => Err(Miss::Ambiguous(Rung::Escapes, lines)),
-            Err(Miss::Absent) => Err(Miss::Absent),
+            Err(miss) => Err(miss),
         },
-        (outcome, _) => outcome,
+        (outcome, _) => outcome.and_then(|(rung, found)| write(text, rung, found, old, new)),
     }
 }
 
-fn climb(text: &str, old: &str, new: &str) -> Result<Located<'static>, Miss> {
+/// The change from `old` to `new`, made within a passage that was found some other way and may differ in its words.
+pub fn locate_within(
+    text: &str,
+    passage: Range<usize>,
+    old: &str,
+    new: &str,
+) -> Option<Splice<'static>> {
+    let in_text = |found: Range<usize>| passage.start + found.start..passage.start + found.end;
+    match find(&text[passage.clone()], old) {
+        Ok((rung, found)) => write(text, rung, in_text(found), old, new).ok()?.splices.pop(),
+        Err(Miss::Absent) => {
+            let rebased = merge::rebase(&text[passage.clone()], old, new)?;
+            merge::merge(text, in_text(rebased.found), &rebased.old, &rebased.new)
+        }
+        Err(_) => None,
+    }
+}
+
+/// The one place that matches `old`, which is not empty, on the strictest rung that has any.
+pub fn find(text: &str, old: &str) -> Result<(Rung, Range<usize>), Miss> {
     // Blank text would match any blank line once white space is forgiven.
     let rungs = if old.trim().is_empty() { &RUNGS[..1] } else { &RUNGS };
-    for (rung, find, fit) in rungs {
+    for (rung, find) in rungs {
         match find(text, old).as_slice() {
             [] => {}
-            [only] => {
-                return Ok(Located {
-                    rung: *rung,
-                    splices: vec![fit(text, only.clone(), old, new)],
-                });
-            }
+            [only] => return Ok((*rung, only.clone())),
             several => {
-                return Err(Miss::Ambiguous(
-                    *rung,
-                    lines::numbers(text, several.iter().map(|m| m.start)),
-                ));
+                let lines = lines::numbers(text, several.iter().map(|found| found.start));
+                return Err(Miss::Ambiguous(*rung, lines));
             }
         }
     }
     Err(Miss::Absent)
+}
+
+fn write(
+    text: &str,
+    mut rung: Rung,
+    found: Range<usize>,
+    old: &str,
+    new: &str,
+) -> Result<Located<'static>, Miss> {
+    if rung == Rung::Exact
+        && depends_on_indentation(old, new)
+        && is_inside_indentation(text, found.start)
+    {
+        rung = Rung::Indentation;
+    }
+    let splice = match rung {
+        Rung::Exact => Splice { range: found, text: new.to_owned().into() },
+        _ => merge::merge(text, found.clone(), old, new).ok_or(Miss::Uncertain(found))?,
+    };
+    Ok(Located { rung, splices: vec![splice] })
+}
+
+/// Whether new lines are placed by an indentation that the old text claims for its first line.
+fn depends_on_indentation(old: &str, new: &str) -> bool {
+    let body = old.trim_start_matches([' ', '\t']);
+    body.len() < old.len()
+        && !body.starts_with('\n')
+        && !body.trim().is_empty()
+        && lines::count_newlines(new) > lines::count_newlines(old)
+}
+
+fn is_inside_indentation(text: &str, offset: usize) -> bool {
+    let before = text[..offset].trim_end_matches([' ', '\t']);
+    before.len() < offset && (before.is_empty() || before.ends_with('\n'))
 }
 
 /// Where `needle` starts, overlaps included.
@@ -131,35 +192,11 @@ fn find_exact(text: &str, old: &str) -> Vec<Range<usize>> {
         .collect()
 }
 
-fn plain_form(c: char) -> char {
-    match c {
-        '\u{2010}'..='\u{2015}' | '\u{2212}' => '-',
-        '\u{2018}'..='\u{201B}' => '\'',
-        '\u{201C}'..='\u{201F}' => '"',
-        '\u{A0}' | '\u{2002}'..='\u{200A}' | '\u{202F}' | '\u{205F}' | '\u{3000}' => ' ',
-        _ => c,
-    }
-}
-
-fn plain(text: &str) -> Cow<'_, str> {
-    if text.is_ascii() { text.into() } else { text.chars().map(plain_form).collect() }
-}
-
 fn find_typographic(text: &str, old: &str) -> Vec<Range<usize>> {
-    let mut characters = text.chars();
-    let (mut plain_at, mut text_at) = (0, 0);
-    let in_text = |found: Range<usize>| {
-        while plain_at < found.start
-            && let Some(c) = characters.next()
-        {
-            plain_at += plain_form(c).len_utf8();
-            text_at += c.len_utf8();
-        }
-        text_at
-            ..text_at
-                + characters.clone().take(old.chars().count()).map(char::len_utf8).sum::<usize>()
-    };
-    find_exact(&plain(text), &plain(old)).into_iter().map(in_text).collect()
+    let found = find_exact(&plain(text), &plain(old));
+    let starts = spelling::offsets_before_plain(text, found.iter().map(|found| found.start));
+    let ends = spelling::offsets_before_plain(text, found.iter().map(|found| found.end));
+    starts.into_iter().zip(ends).filter_map(|(start, end)| Some(start?..end?)).collect()
 }
 
 /// Runs of whole lines that equal those of `old` once each is trimmed. A run excludes its last newline.
@@ -181,25 +218,6 @@ fn find_lines(text: &str, old: &str, trim: fn(&str) -> &str) -> Vec<Range<usize>
         .into_iter()
         .map(run)
         .collect()
-}
-
-fn fit_literally(_: &str, range: Range<usize>, _: &str, new: &str) -> Splice<'static> {
-    Splice { range, text: new.to_owned().into() }
-}
-
-/// The newline after the lines goes with them if `old` ends in one. If the file has none, `new` loses its own.
-fn fit_lines(text: &str, lines: Range<usize>, old: &str, new: &str) -> Splice<'static> {
-    match (old.ends_with('\n'), lines.end < text.len()) {
-        (true, true) => fit_literally(text, lines.start..lines.end + 1, old, new),
-        (true, false) => fit_literally(text, lines, old, new.strip_suffix('\n').unwrap_or(new)),
-        (false, _) => fit_literally(text, lines, old, new),
-    }
-}
-
-fn fit_indented(text: &str, lines: Range<usize>, old: &str, new: &str) -> Splice<'static> {
-    let pairs = old.split('\n').zip(text[lines.clone()].split('\n'));
-    let new = indent::refit(pairs, new, &text[lines::widen(text, lines.clone(), 30)]);
-    fit_lines(text, lines, old, &new)
 }
 
 /// Undoes one level of escaping, as a model adds when it writes JSON inside JSON.
@@ -225,7 +243,7 @@ mod tests {
 
     fn edit(text: &str, old: &str, new: &str) -> Result<(Rung, String), Miss> {
         let located = locate(text, old, new, false)?;
-        let after = Text::decode(text.into(), None).splice(&located.splices).unwrap();
+        let after = Text::new(text.into()).splice(&located.splices).unwrap();
         Ok((located.rung, after.as_str().to_owned()))
     }
 
@@ -255,7 +273,8 @@ mod tests {
                 Rung::Indentation,
                 "  a\n    b\n      c\n",
             ),
-            ("  x = f( a ) + 1\n", "f(a)", "g(\n  a)", Rung::Spacing, "  x = g(\n    a) + 1\n"),
+            ("  x = f( a ) + 1\n", "f(a)", "g(\n  a)", Rung::Spacing, "  x = g(\n    a ) + 1\n"),
+            ("un cafe\u{301} noir", "café n", "café, n", Rung::Typography, "un cafe\u{301}, noir"),
             ("a\n  f( b )\nc\n", "f(b)\n", "", Rung::Spacing, "a\nc\n"),
             ("a\n\"b\"\n", "a\\n\\\"b\\\"", "c\\nd", Rung::Escapes, "c\nd\n"),
         ] {

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use super::{fit_lines, indent, pick, plain, separators_before, starts};
-use crate::{Splice, lines};
+use super::{pick, separators_before, starts};
+use crate::spelling::{is_accent, plain, plain_form};
 
 /// Never part of UTF-8.
 const SEPARATOR: u8 = 0xFF;
@@ -26,33 +26,9 @@ pub(super) fn find(text: &str, old: &str) -> Vec<Range<usize>> {
     pick(tokens(text), firsts).into_iter().map(span).collect()
 }
 
-pub(super) fn fit(text: &str, found: Range<usize>, old: &str, new: &str) -> Splice<'static> {
-    let whole = lines::widen(text, found.clone(), 0);
-    let (before, after) = (&text[whole.start..found.start], &text[found.end..whole.end]);
-    let lead = &old[..old.len() - old.trim_start().len()];
-    let (blank_lines, old_indent) =
-        lead.split_at(lead.rfind('\n').map_or(0, |newline| newline + 1));
-    let new = new.strip_prefix(blank_lines).unwrap_or(new);
-    let anchor = (&old[blank_lines.len()..], &text[whole.clone()]);
-    let refit = |new: &str| {
-        indent::refit([anchor].into_iter(), new, &text[lines::widen(text, whole.clone(), 30)])
-    };
-    let tail = &old[old.trim_end().len()..];
-    if before.trim().is_empty() && after.trim().is_empty() && matches!(tail, "" | "\n") {
-        let end = whole.end - usize::from(after.ends_with('\n'));
-        return fit_lines(text, whole.start..end, old, &refit(new));
-    }
-    // The file keeps its own white space around the match, so the new text sheds the model's.
-    let new = new.strip_suffix(tail).unwrap_or(new);
-    let refitted = refit(new);
-    let later_lines = refitted.find('\n').map_or("", |newline| &refitted[newline..]);
-    let first_line = new.split('\n').next().unwrap_or_default();
-    Splice {
-        range: found,
-        text: [first_line.strip_prefix(old_indent).unwrap_or(first_line), later_lines]
-            .concat()
-            .into(),
-    }
+/// Whether two tokens become one, or others, with no space between them.
+pub(crate) fn would_fuse(left: &str, right: &str) -> bool {
+    token_len(&[left, right].concat()) != Some(left.len())
 }
 
 fn joined(text: &str) -> Vec<u8> {
@@ -86,9 +62,11 @@ fn tokens(text: &str) -> impl Iterator<Item = Range<usize>> {
 /// A token is a word, a number, a string, an operator or any other character.
 fn token_len(rest: &str) -> Option<usize> {
     let first = rest.chars().next()?;
-    let is_word = |c: char| c.is_alphanumeric() || c == '_' || (c == '.' && first.is_ascii_digit());
+    let is_word = |c: char| {
+        c.is_alphanumeric() || is_accent(c) || c == '_' || (c == '.' && first.is_ascii_digit())
+    };
     let single = first.len_utf8();
-    Some(match super::plain_form(first) {
+    Some(match plain_form(first) {
         c if is_word(c) => rest.find(|c| !is_word(c)).unwrap_or(rest.len()),
         quote @ ('"' | '\'' | '`') => string_len(rest, quote).unwrap_or(single),
         _ if DOUBLED_OPERATORS.iter().any(|operator| rest.starts_with(operator)) => 2,
@@ -104,7 +82,7 @@ fn string_len(rest: &str, quote: char) -> Option<usize> {
     let mut inside =
         rest.char_indices().skip(1).take(LONGEST_STRING).take_while(|(_, c)| *c != '\n');
     let (at, closing) = inside.find(|(_, c)| {
-        let closes = !escaped && super::plain_form(*c) == quote;
+        let closes = !escaped && plain_form(*c) == quote;
         escaped = !escaped && *c == '\\';
         closes
     })?;

@@ -2,11 +2,9 @@
 
 use rootbound_text::names;
 use rootbound_wit::session::{Answer, Decision, Proposal, Request};
-use rootbound_wit::tools::ToolError;
 
 use super::{Asking, Call, Change, Failure};
 use crate::fs;
-use crate::tool::change::Target;
 
 const BUILD_FILES: &[&str] = &[
     "build",
@@ -37,7 +35,7 @@ impl Call {
         };
         let asks = self.terms.asking == Asking::Always
             || (self.terms.asking == Asking::ForBuildFiles && is_build_file());
-        asks && !change.target.is_unchanged_by(&change.after)
+        asks && !change.target.is_unchanged_by(&change.plan.after)
     }
 
     /// `accepted` holds the lines that the user has agreed to remove and add, which need no second question.
@@ -50,8 +48,8 @@ impl Call {
         let mut proposal = Proposal {
             path: change.target.place.real.clone(),
             creates: change.target.text().is_none(),
-            diff: change.target.unified(&change.target.diff(&change.after)),
-            content: change.after.as_str().to_owned(),
+            diff: change.plan.diff.clone(),
+            content: change.plan.after.as_str().to_owned(),
             instruction: instruction.map(str::to_owned),
             corrected_by: change.corrected_by.clone(),
         };
@@ -73,23 +71,12 @@ impl Call {
                 Ok(())
             }
             Answer::Decision(Decision::Amend(content)) => {
-                change.amended = content != change.after.as_str();
-                change.after = change.target.with_content(&content)?;
-                Ok(self.check_notebook(change)?)
+                change.amended = content != change.plan.after.as_str();
+                change.plan =
+                    change.target.plan_unchecked(change.target.with_content(&content)?)?;
+                Ok(change.check_notebook()?)
             }
             _ => Err(Failure::Declined),
         }
-    }
-
-    /// While the user thought, links may have moved and the rules may have changed.
-    pub(super) fn recheck(&self, target: &Target, path: &str) -> Result<(), ToolError> {
-        let root = &self.workspace.root;
-        let place = fs::Place::resolve(root, path)?;
-        self.workspace
-            .access
-            .reload(root, self.workspace.system)
-            .map_err(ToolError::UnusableRoot)?
-            .check_write(root, &place)?;
-        if place.real == target.place.real { Ok(()) } else { Err(ToolError::Changed) }
     }
 }

@@ -1,12 +1,11 @@
 //! A change from the model's intent to the disk: checked against what it saw, planned, approved, applied.
 
-use rootbound_text::Text;
-use rootbound_wit::session::View;
-use rootbound_wit::tools::{CellEdit, Replacement, Rung, ToolError};
+use rootbound_wit::tools::{CellEdit, Replacement, ToolError};
 
 use super::{Call, Failure};
-use crate::fs::{self, Stored};
-use crate::tool::change::Target;
+use crate::fs::{Place, Stored};
+use crate::tool::change::{Plan, Target};
+use crate::tool::edit::Matches;
 use crate::tool::{format, notebook};
 
 /// How often an edit is planned again because another writer came first.
@@ -14,7 +13,7 @@ const ATTEMPTS: usize = 100;
 
 #[derive(Clone, Copy)]
 pub enum Intent<'a> {
-    Write(&'a str),
+    Write { content: &'a str, discard_unseen: bool },
     Edit(&'a [Replacement]),
     Cell(&'a CellEdit),
 }
@@ -22,9 +21,8 @@ pub enum Intent<'a> {
 /// A change, with all that its report needs.
 pub struct Change<'a> {
     pub target: Target<'a>,
-    pub after: Text,
-    pub rungs: Vec<Rung>,
-    pub replacements: usize,
+    pub plan: Plan,
+    pub matches: Matches,
     /// The model that corrected the edit, if one did.
     pub corrected_by: Option<String>,
     /// The notebook cell that was changed.
@@ -34,6 +32,10 @@ pub struct Change<'a> {
     pub amended: bool,
     /// Whether CRLF that the model sent gave way to the file's own line endings.
     pub dropped_crlf: bool,
+    /// Whether a whole-file write replaced a file of which the model had seen every line.
+    pub was_seen_whole: bool,
+    /// Whether the result must be a valid notebook.
+    pub(super) makes_notebook: bool,
     pub stored: Stored,
 }
 
@@ -47,33 +49,24 @@ impl Call {
         let mut accepted = None;
         for _ in 0..ATTEMPTS {
             let target = Target::open(&self.workspace, path)?;
-            let view = self.check_seen(&target, intent)?;
             let mut change = self.plan(target, intent, instruction).await?;
             let asks = self.asks_for(&change);
             if asks {
                 self.approve(&mut change, instruction, &mut accepted).await?;
             }
-            let outcome = match if asks { self.recheck(&change.target, path) } else { Ok(()) } {
-                Ok(()) => change.target.apply(&self.host, &change.after).await,
+            let is_allowed = || self.recheck(&change.target, path);
+            let outcome = match if asks { is_allowed() } else { Ok(()) } {
+                Ok(()) => change.target.apply(&self.host, &change.plan.after, &is_allowed).await,
                 Err(refusal) => Err(refusal),
             };
             match outcome {
                 Ok(stored) => {
-                    let view = if change.ids_shifted || (change.amended && view == View::AllCells) {
-                        View::ShiftedCells
-                    } else {
-                        view
-                    };
-                    self.memory.borrow_mut().note(
-                        &change.target.place.real,
-                        fs::fingerprint(change.after.bytes()),
-                        view,
-                    );
+                    self.note_written(&change, intent);
                     return Ok(Change { stored, ..change });
                 }
-                // An edit means the same on newer text, but one that was approved goes on only over text that the model knows.
+                // An edit is planned again on the newer text. After an approval, only if the model has seen that text.
                 Err(ToolError::Changed)
-                    if !matches!(intent, Intent::Write(_))
+                    if !matches!(intent, Intent::Write { .. })
                         && (!asks || self.knows_current(path)) => {}
                 Err(error) => return Err(error.into()),
             }
@@ -87,51 +80,82 @@ impl Call {
         intent: Intent<'_>,
         instruction: Option<&str>,
     ) -> Result<Change<'a>, Failure> {
-        let plain = |target, after| Change {
+        let makes_notebook = self.check_notebook_rules(&target, intent)?;
+        // An empty notebook has nothing to see, and a cell edit of any other file fails with a better error.
+        let needs_no_read = match intent {
+            Intent::Cell(_) => !makes_notebook,
+            _ => makes_notebook,
+        };
+        if !needs_no_read {
+            self.check_seen(&target, intent)?;
+        }
+        let plain = |target, plan| Change {
             target,
-            after,
-            rungs: Vec::new(),
-            replacements: 0,
+            plan,
+            matches: Matches::default(),
             corrected_by: None,
             cell_id: String::new(),
             ids_shifted: false,
             amended: false,
             dropped_crlf: false,
+            was_seen_whole: false,
+            makes_notebook,
             stored: Stored::default(),
         };
         let change = match intent {
-            Intent::Write(content) => {
-                let after = target.plan_write(content)?;
+            Intent::Write { content, discard_unseen } => {
+                let plan = target.plan(target.with_content(content)?)?;
+                if !discard_unseen {
+                    self.check_dropped(&target, &plan)?;
+                }
                 Change {
-                    dropped_crlf: content.contains("\r\n") && !after.bytes().contains(&b'\r'),
-                    ..plain(target, after)
+                    dropped_crlf: content.contains("\r\n") && !plan.after.bytes().contains(&b'\r'),
+                    was_seen_whole: self.saw_whole(&target),
+                    ..plain(target, plan)
                 }
             }
             Intent::Edit(replacements) => {
                 let (planned, corrected_by) =
                     self.plan_correcting(&target, replacements, instruction).await?;
-                Change {
-                    rungs: planned.rungs,
-                    replacements: planned.count,
-                    corrected_by,
-                    ..plain(target, planned.after)
-                }
+                Change { matches: planned.matches, corrected_by, ..plain(target, planned.plan) }
             }
             Intent::Cell(edit) => {
                 let planned = notebook::plan(&target, edit)?;
                 return Ok(Change {
                     cell_id: planned.id,
                     ids_shifted: planned.ids_shifted,
-                    ..plain(target, planned.after)
+                    ..plain(target, planned.plan)
                 });
             }
         };
-        self.check_notebook(&change)?;
+        change.check_notebook()?;
         Ok(change)
     }
 
-    pub(super) fn check_notebook(&self, change: &Change) -> Result<(), ToolError> {
-        let is_notebook = self.terms.guards_notebooks && format::is_notebook(&change.target.place);
-        if is_notebook { notebook::validate(change.after.as_str()) } else { Ok(()) }
+    /// Where notebooks change only by cell, refuses to change one as text. Returns whether the result must be one.
+    fn check_notebook_rules(&self, target: &Target, intent: Intent) -> Result<bool, Failure> {
+        if !self.terms.guards_notebooks || !format::is_notebook(&target.place) {
+            return Ok(false);
+        }
+        // Editors create a notebook as an empty file, which has no cell to edit.
+        if matches!(intent, Intent::Cell(_)) || target.old_text().trim().is_empty() {
+            return Ok(true);
+        }
+        // One that does not parse is text, so that it can be mended.
+        if notebook::parses(target.old_text()) { Err(Failure::RawNotebook) } else { Ok(false) }
+    }
+
+    /// During a pause, links may have moved and the rules may have changed.
+    pub(super) fn recheck(&self, target: &Target, path: &str) -> Result<(), ToolError> {
+        let root = &self.workspace.root;
+        let place = Place::resolve(root, path)?;
+        (self.current_rules)().map_err(ToolError::UnusableRoot)?.check_write(root, &place)?;
+        if place.real == target.place.real { Ok(()) } else { Err(ToolError::Changed) }
+    }
+}
+
+impl Change<'_> {
+    pub(super) fn check_notebook(&self) -> Result<(), ToolError> {
+        if self.makes_notebook { notebook::validate(self.plan.after.as_str()) } else { Ok(()) }
     }
 }

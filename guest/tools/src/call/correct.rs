@@ -1,8 +1,8 @@
-//! Lets a model mend an edit whose text does not match exactly once.
+//! Lets another model find the passage that an edit means, when its old text does not match once.
 
-use rootbound_text::{lines, with_lf};
+use rootbound_text::{ladder, lines, with_lf};
 use rootbound_wit::session::{Prompt, Purpose};
-use rootbound_wit::tools::{Mismatch, Replacement, Rung, ToolError};
+use rootbound_wit::tools::{Mismatch, Replacement, ToolError};
 use serde::Deserialize;
 use serde_json::json;
 
@@ -56,21 +56,19 @@ impl Call {
             if rejected.contains(&suggestion.old_string) {
                 break;
             }
-            let Some(new_text) = suggestion
-                .new_string
-                .or_else(|| carried_over(&replacements[position], &suggestion.old_string))
+            let is_sound = |candidate: &Replacement| {
+                edit::plan(
+                    target,
+                    &[&replacements[..position], std::slice::from_ref(candidate)].concat(),
+                )
+                .is_ok()
+            };
+            let Some(candidate) =
+                corrected(text.as_str(), &replacements[position], &suggestion).filter(is_sound)
             else {
                 rejected.push(suggestion.old_string);
                 continue;
             };
-            let candidate = Replacement { old_text: suggestion.old_string, new_text, all: None };
-            let attempt = [&replacements[..position], std::slice::from_ref(&candidate)].concat();
-            if !edit::plan(target, &attempt)
-                .is_ok_and(|planned| planned.rungs.last() == Some(&Rung::Exact))
-            {
-                rejected.push(candidate.old_text);
-                continue;
-            }
             replacements[position] = candidate;
             match edit::plan(target, &replacements) {
                 Ok(planned) => return Ok((planned, Some(model))),
@@ -97,7 +95,10 @@ fn prompt(
         Mismatch::Ambiguous(found) => {
             ("old_string occurs more than once", found.lines.iter().copied().take(5).collect())
         }
-        Mismatch::Identical | Mismatch::Placeholder(_) => return None,
+        Mismatch::AlreadyMade(_)
+        | Mismatch::Uncertain(_)
+        | Mismatch::Identical
+        | Mismatch::Placeholder(_) => return None,
     };
     let span = lines::count(&with_lf(&failed.old_text)) as usize + 2 * CONTEXT_LINES;
     let excerpt = |line: u64| {
@@ -124,18 +125,30 @@ fn prompt(
     })
 }
 
-/// The caller's new text for a corrected old one. Whatever the correction added must not be deleted with it.
-fn carried_over(failed: &Replacement, old_text: &str) -> Option<String> {
-    let (given, words) = (&failed.old_text, |text: &str| text.split_whitespace().count());
-    match old_text.matches(given).count() {
-        0 if lines::count_newlines(old_text) == lines::count_newlines(given)
-            && words(old_text) == words(given) =>
-        {
-            Some(failed.new_text.clone())
-        }
-        1 => Some(old_text.replacen(given, &failed.new_text, 1)),
-        _ => None,
-    }
+/// The caller's own change, merged into the suggested passage.
+///
+/// The suggested new text counts only where the change collides with a difference between old text and passage.
+fn corrected(text: &str, failed: &Replacement, suggestion: &Suggestion) -> Option<Replacement> {
+    let suggested = Some(with_lf(&suggestion.old_string)).filter(|old| !old.is_empty())?;
+    let (_, passage) = ladder::find(text, &suggested).ok()?;
+    let (old, new) = (with_lf(&failed.old_text), with_lf(&failed.new_text));
+    let Some(splice) = ladder::locate_within(text, passage.clone(), &old, &new) else {
+        return Some(Replacement {
+            old_text: suggested.into_owned(),
+            new_text: suggestion.new_string.clone()?,
+            all: None,
+        });
+    };
+    // Whole lines that hold the passage match exactly once.
+    let whole = lines::widen(
+        text,
+        passage.start.min(splice.range.start)..passage.end.max(splice.range.end),
+        0,
+    );
+    let new_text =
+        [&text[whole.start..splice.range.start], &splice.text, &text[splice.range.end..whole.end]]
+            .concat();
+    Some(Replacement { old_text: text[whole].to_owned(), new_text, all: None })
 }
 
 /// Models wrap JSON in prose or a code fence.

@@ -4,23 +4,23 @@
 mod approve;
 mod change;
 mod correct;
-mod memory;
+mod ledger;
 mod seen;
 mod transcribe;
 
 use std::cell::RefCell;
 use std::rc::Rc;
 
-use rootbound_wit::session::{Answer, Prompt, Request, View};
-use rootbound_wit::tools::{
-    GlobRequest, GlobResult, GrepRequest, GrepResult, Modality, Reading, ToolError,
-};
+use rootbound_wit::session::{Answer, Prompt, Request};
+use rootbound_wit::tools::{GlobRequest, GlobResult, GrepRequest, GrepResult, Modality, ToolError};
 
 pub use change::{Change, Intent};
-pub use memory::Memory;
+pub use ledger::{Ledger, ReadRecord};
+pub use seen::Unseen;
 pub use transcribe::Transcript;
 
 use crate::pause::Host;
+use crate::rules::Access;
 use crate::search::Index;
 use crate::tool;
 use crate::tool::edit::EditError;
@@ -30,7 +30,9 @@ pub struct Call {
     pub workspace: Workspace,
     pub host: Rc<Host>,
     pub index: Rc<RefCell<Index>>,
-    pub memory: Rc<RefCell<Memory>>,
+    pub ledger: Rc<RefCell<Ledger>>,
+    /// Reads the settings and the rules again. Fails with a message if they now forbid this tool.
+    pub current_rules: Box<dyn Fn() -> Result<Rc<Access>, String>>,
     pub terms: Terms,
     /// Which models were consulted, and what came of it, for the user.
     pub disclosures: RefCell<Vec<String>>,
@@ -38,6 +40,8 @@ pub struct Call {
 
 /// What the dialect, the settings and the host ask of this call.
 pub struct Terms {
+    /// Whether more calls follow, for which it matters what the model has seen.
+    pub remembers: bool,
     pub demands_prior_read: bool,
     /// Whether notebooks change only cell by cell.
     pub guards_notebooks: bool,
@@ -65,6 +69,11 @@ pub enum Failure {
     Unread,
     /// The file changed after the model read it.
     Stale,
+    /// The file changed, and the model has seen only a part of it since.
+    Outdated {
+        first_unseen: u64,
+    },
+    Unseen(Unseen),
     CellsUnseen,
     CellsShifted,
     /// A notebook was to be changed as text.
@@ -89,31 +98,25 @@ impl From<EditError> for Failure {
 
 impl Call {
     pub async fn glob(&self, request: &GlobRequest) -> Result<GlobResult, ToolError> {
-        tool::glob::glob(&self.workspace, &self.host, &self.index, request).await
+        let result = tool::glob::glob(&self.workspace, &self.host, &self.index, request).await;
+        self.check_same_rules().and(result)
     }
 
     pub async fn grep(&self, request: &GrepRequest) -> Result<GrepResult, ToolError> {
-        tool::grep::grep(&self.workspace, &self.host, &self.index, request).await
+        let result = tool::grep::grep(&self.workspace, &self.host, &self.index, request).await;
+        self.check_same_rules().and(result)
     }
 
-    /// Notes that the model is shown this reading.
-    pub fn saw(&self, reading: &Reading, view: View) {
-        if let Some(fingerprint) = reading.fingerprint {
-            self.memory.borrow_mut().note(&reading.location.real_path, fingerprint, view);
+    /// What a call found before a pause may be hidden by now.
+    fn check_same_rules(&self) -> Result<(), ToolError> {
+        if !self.host.has_paused() {
+            return Ok(());
         }
-    }
-
-    /// Notes that the model is shown lines of a file that a search found.
-    pub fn glimpsed(&self, path: &str) {
-        let from_disk = || {
-            let file = self.workspace.root.open_file(path).ok()?;
-            rootbound_wit::limits::CHANGED_FILE.check(file.stat().ok()?.size).ok()?;
-            file.fingerprint().ok()
-        };
-        if self.terms.demands_prior_read
-            && let Some(fingerprint) = self.index.borrow().fingerprint(path).or_else(from_disk)
-        {
-            self.memory.borrow_mut().note(path, fingerprint, View::Glimpse);
+        match (self.current_rules)().map_err(ToolError::UnusableRoot)? {
+            rules if rules.fingerprint == self.workspace.access.fingerprint => Ok(()),
+            _ => Err(ToolError::UnusableRoot(
+                "The ignore rules changed during this call. Send it again.".to_owned(),
+            )),
         }
     }
 
@@ -132,6 +135,7 @@ impl Call {
         let outcome =
             if text.is_some() { String::new() } else { format!(", which failed: {failure}") };
         self.disclosures.borrow_mut().push(format!("Sent {task} to {model}{outcome}."));
+        self.check_same_rules()?;
         Ok(text.map(|text| (text, model)))
     }
 }

@@ -19,17 +19,19 @@ pub struct Transcript {
 }
 
 impl Call {
-    /// `None` if the bridge does not apply to this error, or fails.
-    pub async fn transcribe(&self, path: &str, error: &ToolError) -> Option<Transcript> {
-        let wanted = match error {
-            _ if !self.host.services.transcription => return None,
+    /// Fails with the read's own `error` if the bridge does not apply to that, or gives nothing.
+    pub async fn transcribe(&self, path: &str, error: ToolError) -> Result<Transcript, ToolError> {
+        let wanted = match &error {
+            _ if !self.host.services.transcription => return Err(error),
             ToolError::Pdf(PdfError::NoText(range)) => *range,
             ToolError::Pdf(PdfError::TooMuchText(range)) if range.first == range.last => *range,
-            _ => return None,
+            _ => return Err(error),
         };
         let last = wanted.last.min(wanted.first + MAX_PAGES - 1);
-        let rendered =
-            media::render_pages(&self.workspace, path, PageRange { last, ..wanted }).ok()?;
+        let Ok(rendered) = media::render_pages(&self.workspace, path, PageRange { last, ..wanted })
+        else {
+            return Err(error);
+        };
         let pages = rendered.pages;
         let prompt = Prompt {
             purpose: Purpose::Transcription,
@@ -41,7 +43,7 @@ impl Call {
             time_limit: self.terms.vision_time_limit,
         };
         let task = format!("pictures of pages {}-{} of {path}", pages.first, pages.last);
-        let (text, _) = self.consult(&task, prompt).await.ok()??;
-        Some(Transcript { pages, last_wanted: wanted.last, text })
+        let (text, _) = self.consult(&task, prompt).await?.ok_or(error)?;
+        Ok(Transcript { pages, last_wanted: wanted.last, text })
     }
 }

@@ -1,19 +1,18 @@
 //! What both dialects' writing tools share.
 
-use rootbound_text::diff::Diff;
+use rootbound_text::charset::Charset;
 use rootbound_text::lines;
 use rootbound_wit::invalid;
 use rootbound_wit::session::Part;
 use rootbound_wit::tools::{Replacement, ToolError};
 
 use super::explain::forgiven;
+use super::searches::counted;
 use super::tool::{Context, Output};
 use crate::call::Change;
-use crate::search::LINE_CHARACTERS;
+use crate::workspace;
 
-/// A change that spans more lines gets no excerpt.
-pub const EXCERPT_LINES: usize = 1001;
-const EXCERPT_CHARACTERS: usize = 100_000;
+const NOTE_CHARACTERS: usize = 50_000;
 const DISPLAY_CHARACTERS: usize = 1 << 20;
 
 /// The replacements of a call that has either the two strings or a list.
@@ -44,43 +43,38 @@ pub fn replacements(
 }
 
 pub fn written(context: &Context, change: &Change) -> String {
-    let verb =
-        if change.target.text().is_some() { "overwrote" } else { "created and wrote to new" };
-    format!("Successfully {verb} file: {}.", context.absolute(&change.target.place.named))
+    let path = context.absolute(&change.target.place.named);
+    if change.target.text().is_none() {
+        return format!("Successfully created and wrote to new file: {path}.");
+    }
+    let (before, after) =
+        (lines::count(change.target.old_text()), lines::count(change.plan.after.as_str()));
+    // That one line which the model has read is gone is no news to it.
+    if before == 0 || (before == 1 && change.was_seen_whole) {
+        return format!("Successfully overwrote file: {path}.");
+    }
+    format!(
+        "Successfully overwrote file: {path}. Replaced {} with {after}.",
+        counted(before, "line", "lines")
+    )
 }
 
 pub fn edited(context: &Context, change: &Change) -> String {
     let path = context.absolute(&change.target.place.named);
     match change.target.text() {
         Some(_) => {
-            format!("Successfully modified file: {path} ({} replacements).", change.replacements)
+            format!("Successfully modified file: {path} ({} replacements).", change.matches.count)
         }
         None => format!("Created new file: {path} with provided content."),
     }
 }
 
-/// Lines of the new text, each cut to a readable length. `None` if that is still too much.
-pub fn excerpt<'a>(lines: impl IntoIterator<Item = &'a str>) -> Option<String> {
-    let shown = lines
-        .into_iter()
-        .map(|line| lines::clip(lines::without_ending(line), LINE_CHARACTERS, || 0..0));
-    let shown: Vec<_> = shown.take(2 * EXCERPT_LINES).collect();
-    Some(shown.join("\n")).filter(|text| {
-        !shown.is_empty() && shown.len() < 2 * EXCERPT_LINES && text.len() <= EXCERPT_CHARACTERS
-    })
-}
-
-/// The reply to a change: `headline`, then `details` from the diff, then whatever the model could not know.
-pub fn report(
-    change: &Change,
-    headline: String,
-    details: impl FnOnce(&Diff) -> Option<String>,
-) -> Output {
-    let diff = change.target.diff(&change.after);
-    let unified = change.target.unified(&diff);
+/// The reply to a change: `headline`, then `details`, then whatever the model could not know.
+pub fn report(change: &Change, headline: String, details: &str) -> Output {
+    let unified = &change.plan.diff;
     let mut notes = Vec::new();
-    for (position, rung) in change.rungs.iter().enumerate() {
-        let which = if change.rungs.len() > 1 {
+    for (position, rung) in change.matches.rungs.iter().enumerate() {
+        let which = if change.matches.rungs.len() > 1 {
             format!(" of edit {}", position + 1)
         } else {
             String::new()
@@ -90,7 +84,7 @@ pub fn report(
                 .map(|how| format!("old_string{which} did not match exactly, but did {how}.")),
         );
     }
-    let changed = || lines::clip(&unified, EXCERPT_CHARACTERS, || 0..0);
+    let changed = || lines::clip(unified, NOTE_CHARACTERS, || 0..0);
     if change.amended {
         notes.push(format!(
             "The user amended the text before approving it. This is what was written:\n{}",
@@ -98,6 +92,15 @@ pub fn report(
         ));
     } else if change.corrected_by.is_some() {
         notes.push(format!("old_string did not match exactly once, so another model corrected the edit. Check what was written:\n{}", changed()));
+    }
+    let encoding = change.plan.after.encoding();
+    if let Some(guess) = workspace::guess(encoding) {
+        let how = if guess.weak { "a guess from few characters" } else { "a guess" };
+        notes.push(format!("The file's encoding was taken to be {}, which is {how}.", guess.name));
+    } else if change.target.text().map_or(Charset::UTF_8, |before| before.encoding().charset)
+        != encoding.charset
+    {
+        notes.push(format!("It is written in {}, as declared.", encoding.charset.name()));
     }
     if change.dropped_crlf {
         notes.push(
@@ -107,8 +110,8 @@ pub fn report(
     if change.stored.split_hard_link {
         notes.push("The file had other hard links. This path now has a copy of its own, and they keep the old content.".to_owned());
     }
-    let display = format!("{headline}\n{}", lines::clip(&unified, DISPLAY_CHARACTERS, || 0..0));
-    let mut text = headline + &details(&diff).unwrap_or_default();
+    let display = format!("{headline}\n{}", lines::clip(unified, DISPLAY_CHARACTERS, || 0..0));
+    let mut text = headline + details;
     notes.iter().for_each(|note| text.extend(["\n\nNote: ", note]));
-    Output { parts: vec![Part::Text(text)], display }
+    Output::new(vec![Part::Text(text)], display)
 }

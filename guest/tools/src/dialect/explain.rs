@@ -2,13 +2,17 @@
 
 use std::fmt::Write;
 
+use rootbound_text::lines;
 use rootbound_text::names::on_one_line;
 use rootbound_wit::limits;
 use rootbound_wit::session::Effect;
-use rootbound_wit::tools::{Mismatch, Modality, Occurrences, PageRange, PdfError, Rung, ToolError};
+use rootbound_wit::tools::{
+    Mismatch, Modality, Occurrences, PageRange, Passage, PdfError, Rung, ToolError,
+};
 
+use super::searches::counted;
 use super::tool::Context;
-use crate::call::Failure;
+use crate::call::{Failure, Unseen};
 
 const LISTED_CELLS: usize = 50;
 
@@ -31,6 +35,25 @@ pub fn failure(context: &Context, path: &str, listed_edits: usize, failure: Fail
             "Call read_file on it, then repeat this call.",
         ),
         Failure::Stale => say(format!("{path} has changed since it was read."), READ_AGAIN),
+        Failure::Outdated { first_unseen } => say(
+            format!(
+                "{path} has changed since it was read, and you have seen only a part of it since."
+            ),
+            format!(
+                "Read the rest, from line {first_unseen}, or change a part with {}.",
+                context.about.spell("edit-file")
+            ),
+        ),
+        Failure::Unseen(Unseen { count, first }) => say(
+            format!(
+                "This would drop {} of {path} that you have not seen whole, from line {first}.",
+                counted(count, "line", "lines")
+            ),
+            format!(
+                "Change a part with {}, or read the rest first. To drop them on purpose, set discard_unseen to true.",
+                context.about.spell("edit-file")
+            ),
+        ),
         Failure::CellsUnseen => say(
             format!(
                 "{path} is too large: read_file truncated it, so its cells cannot be edited safely."
@@ -53,7 +76,9 @@ pub fn failure(context: &Context, path: &str, listed_edits: usize, failure: Fail
         ),
     };
     let state = if context.about.effect == Effect::Writes { " Nothing was written." } else { "" };
-    format!("{what}{state} {next}").trim_end().to_owned()
+    format!("{what}{state} {next}")
+        .trim_end_matches(|c| c == ' ' && !next.contains('\n'))
+        .to_owned()
 }
 
 const READ_AGAIN: &str = "Call read_file on it again, and base the change on what it holds now.";
@@ -151,7 +176,7 @@ fn tool_error(context: &Context, path: &str, error: ToolError) -> (String, Strin
             format!("This makes no change to {path}, which already holds the new text."),
             "Go on with the task.",
         ),
-        ToolError::Placeholder(line) => placeholder("The content", &line),
+        ToolError::Placeholder(line) => placeholder("The new text", &line),
         ToolError::Mismatch((_, cause)) => mismatch(context, path, cause),
         ToolError::Unencodable(('\u{FFFD}', encoding)) => say(
             format!(
@@ -166,9 +191,21 @@ fn tool_error(context: &Context, path: &str, error: ToolError) -> (String, Strin
             ),
             "Use an escape or another character, or ask the user to convert the file to UTF-8.",
         ),
+        ToolError::UncertainEncoding(guess) => say(
+            format!(
+                "{path} is not UTF-8, and its encoding is only a weak guess ({guess}), so new non-ASCII text could be garbled."
+            ),
+            "Write only ASCII, or ask the user which encoding it is and declare that in a coding line or as charset in .editorconfig.",
+        ),
+        ToolError::MisdeclaredEncoding((declared, actual)) => say(
+            format!(
+                "{path} would declare the encoding {declared}, but is in {actual}, and no tool converts it."
+            ),
+            "Keep the declaration, or ask the user to convert the file.",
+        ),
         ToolError::MalformedNotebook(why) => say(
             format!("{path} is not valid as a Jupyter notebook: {why}."),
-            "It must be nbformat 4 JSON.",
+            "It must be nbformat 4 JSON. A file that does not parse can be read and mended as text.",
         ),
         ToolError::UnknownCell(known) => {
             let more = if known.len() > LISTED_CELLS { ", ..." } else { "" };
@@ -212,9 +249,10 @@ fn tool_error(context: &Context, path: &str, error: ToolError) -> (String, Strin
 fn placeholder(whose: &str, line: &str) -> (String, String) {
     say(
         format!(
-            "{whose} holds the omission placeholder {line:?}, which would take the place of real code."
+            "{whose} holds {:?}, a placeholder for omitted text, while real text would go.",
+            lines::clip(line, 200, || line.len()..line.len())
         ),
-        "Write that part out in full.",
+        "Write that part out in full, or edit only what changes. If the line is meant, add it in a call of its own.",
     )
 }
 
@@ -225,13 +263,26 @@ fn mismatch(context: &Context, path: &str, cause: Mismatch) -> (String, String) 
             "Call read_file, and copy old_string from what it shows.",
         ),
         Mismatch::Absent(Some(near)) => {
-            let last_line = near.first_line + rootbound_text::lines::count_newlines(&near.text);
-            let next = format!(
-                "In the nearest passage, {}. If that is the place you mean, copy old_string from it. Lines {}-{last_line} are:\n{}",
-                near.difference, near.first_line, near.text
-            );
-            say(format!("old_string was not found in {path}."), next)
+            say(format!("old_string was not found in {path}."), nearest(&near))
         }
+        Mismatch::AlreadyMade((line, near)) => say(
+            format!(
+                "old_string was not found in {path}, but new_string is already there, at line {line}."
+            ),
+            format!(
+                "If this edit was made before, go on. {}",
+                near.as_ref().map(nearest).unwrap_or_default()
+            ),
+        ),
+        Mismatch::Uncertain(found) => say(
+            format!(
+                "old_string matches {path} only loosely, and it is not certain how new_string fits in."
+            ),
+            format!(
+                "Copy old_string exactly, with its indentation, and write new_string to match. {}",
+                quoted(&found)
+            ),
+        ),
         Mismatch::Ambiguous(found) => ambiguous(context, path, &found),
         Mismatch::Identical => say(
             format!("old_string and new_string are identical, so {path} would not change."),
@@ -239,6 +290,19 @@ fn mismatch(context: &Context, path: &str, cause: Mismatch) -> (String, String) 
         ),
         Mismatch::Placeholder(line) => placeholder("new_string", &line),
     }
+}
+
+fn nearest(near: &Passage) -> String {
+    format!(
+        "In the nearest passage, {}. If that is the place you mean, copy old_string from it. {}",
+        near.difference,
+        quoted(near)
+    )
+}
+
+fn quoted(passage: &Passage) -> String {
+    let last_line = passage.first_line + lines::count_newlines(&passage.text);
+    format!("Lines {}-{last_line} are:\n{}", passage.first_line, passage.text)
 }
 
 fn ambiguous(context: &Context, path: &str, found: &Occurrences) -> (String, String) {
@@ -267,7 +331,9 @@ fn ambiguous(context: &Context, path: &str, found: &Occurrences) -> (String, Str
 pub fn forgiven(rung: Rung) -> Option<&'static str> {
     match rung {
         Rung::Exact => None,
-        Rung::Typography => Some("with typographic quotes, dashes and spaces taken as plain ones"),
+        Rung::Typography => {
+            Some("with typographic quotes, dashes, spaces and Unicode form ignored")
+        }
         Rung::TrailingSpace => Some("with trailing whitespace ignored"),
         Rung::Indentation => Some("with indentation ignored"),
         Rung::Spacing => Some("with the spacing between tokens ignored"),

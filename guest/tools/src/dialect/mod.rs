@@ -2,10 +2,12 @@
 
 mod arguments;
 mod changes;
+mod excerpts;
 mod explain;
 mod gemini;
 mod qwen;
 mod readings;
+mod schema;
 mod searches;
 mod settings;
 mod tool;
@@ -69,6 +71,7 @@ impl Toolbox {
     ) -> Terms {
         let entry = self.entries.iter().find(|entry| entry.about.name == tool);
         Terms {
+            remembers: config.one_shot != Some(true),
             demands_prior_read: self.dialect == Dialect::Qwen && config.one_shot != Some(true),
             guards_notebooks: self.dialect == Dialect::Qwen,
             asking: match approval {
@@ -105,15 +108,19 @@ impl Toolbox {
         tool: &str,
         arguments: &str,
     ) -> Result<impl Future<Output = Reply> + use<>, String> {
+        let entry = self.find(config, &settings, tool)?;
+        entry.start(Context { call, settings, about: entry.about }, arguments)
+    }
+
+    /// Fails unless the tool exists and is on.
+    pub fn find(&self, config: &Config, settings: &Settings, tool: &str) -> Result<&Entry, String> {
         let entry = self.entries.iter().find(|entry| entry.about.name == tool);
-        let refusal = match entry.map(|entry| (entry, why_off(entry, config, &settings))) {
-            Some((entry, None)) => {
-                return entry.start(Context { call, settings, about: entry.about }, arguments);
-            }
+        let refusal = match entry.map(|entry| (entry, why_off(entry, config, settings))) {
+            Some((entry, None)) => return Ok(entry),
             Some((_, Some(reason))) => format!("The tool {tool} is off: {reason}."),
             None => format!("There is no tool {tool:?}."),
         };
-        Err(format!("{refusal} These are available: {}.", names(self.offered(config, &settings))))
+        Err(format!("{refusal} These are available: {}.", names(self.offered(config, settings))))
     }
 
     fn offered(&self, config: &Config, settings: &Settings) -> impl Iterator<Item = &Entry> {

@@ -1,7 +1,7 @@
 //! What both dialects' listings and searches share.
 
 use rootbound_text::names::on_one_line;
-use rootbound_wit::tools::{Count, GlobResult, GrepRequest, GrepResult, Listing, Skip};
+use rootbound_wit::tools::{Count, FoundFile, GlobResult, GrepRequest, GrepResult, Listing, Skip};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -96,6 +96,16 @@ pub fn grep_header(request: &GrepRequest, result: &GrepResult, names_only: bool)
         1 => format!("Found 1 match {what}"),
         _ => format!("Found {} matches {what}", count(result.total)),
     }
+}
+
+/// A note if non-ASCII text is shown from a file whose encoding is a weak guess.
+pub fn weak_guesses(files: &[FoundFile]) -> String {
+    let mut affected =
+        files.iter().filter(|file| file.lines.iter().any(|line| !line.text.is_ascii()));
+    let note = affected.find_map(|file| {
+        super::readings::weak_guess(&on_one_line(&file.path), file.guess.as_ref()?)
+    });
+    note.map(|note| format!("\n\n{note}")).unwrap_or_default()
 }
 
 /// A glob's first line. `aside` follows the folder.

@@ -5,7 +5,7 @@ use std::rc::Rc;
 
 use jsonc_parser::ParseOptions;
 use rootbound_text::Text;
-use rootbound_text::charset::Charset;
+use rootbound_text::charset::{Hints, Locale};
 use rootbound_wit::session::{Config, Dialect};
 use rootbound_wit::tools::Visibility;
 use serde::Deserialize;
@@ -90,21 +90,23 @@ impl Settings {
     pub fn load(
         root: &Root,
         config: &Config,
-        system: Option<Charset>,
+        locale: Locale,
         last: Option<Rc<Self>>,
     ) -> Result<Rc<Self>, String> {
         let path = match config.dialect {
             Dialect::Qwen => ".qwen/settings.json",
             Dialect::Gemini => ".gemini/settings.json",
         };
-        let project_text = read_rule_file(root, path, system)?;
+        let project_text = read_rule_file(root, path, locale)?;
         if let Some(last) = last.filter(|last| last.project_text == project_text) {
             return Ok(last);
         }
-        let home = config
-            .home_settings
-            .as_ref()
-            .map(|file| parse(&file.path, Text::decode(file.bytes.clone(), system).as_str()));
+        let home = config.home_settings.as_ref().map(|file| {
+            parse(
+                &file.path,
+                Text::decode(file.bytes.clone(), &Hints { locale, configured: None }).as_str(),
+            )
+        });
         let project = project_text.as_ref().map(|text| parse(&root.absolute(path), text));
         let (home, project) =
             (home.transpose()?.unwrap_or_default(), project.transpose()?.unwrap_or_default());

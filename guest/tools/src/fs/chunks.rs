@@ -3,7 +3,7 @@
 use std::borrow::Cow;
 use std::ops::Range;
 
-use rootbound_text::charset::{self, Bom, Charset};
+use rootbound_text::charset::{self, Bom, Charset, Detected, Hints};
 use rootbound_text::lines;
 use rootbound_wit::limits;
 use rootbound_wit::tools::ToolError;
@@ -14,9 +14,9 @@ use super::file::READ_BYTES;
 
 pub struct Chunks {
     file: File,
-    system: Option<Charset>,
+    hints: Hints,
     /// `None` while all has been ASCII.
-    charset: Option<Charset>,
+    encoding: Option<Detected>,
     /// What is left to read.
     range: Range<u64>,
     buffer: Vec<u8>,
@@ -36,13 +36,13 @@ pub struct Chunk<'a> {
 }
 
 impl Chunks {
-    pub fn new(file: File, system: Option<Charset>) -> Result<Self, ToolError> {
+    pub fn new(file: File, hints: Hints) -> Result<Self, ToolError> {
         let buffer = file.read(0, READ_BYTES)?;
         let bom = Bom::of(&buffer);
         Ok(Self {
             file,
-            system,
-            charset: bom.charset,
+            hints,
+            encoding: bom.detected(),
             range: 0..u64::MAX,
             buffer,
             unread_head: Some(bom.len),
@@ -55,8 +55,8 @@ impl Chunks {
     pub fn of_utf8(file: File) -> Self {
         Self {
             file,
-            system: None,
-            charset: Some(Charset::UTF_8),
+            hints: Hints::default(),
+            encoding: Some(Detected::UTF_8),
             range: 0..0,
             buffer: Vec::new(),
             unread_head: None,
@@ -87,8 +87,13 @@ impl Chunks {
         self.charset() == Charset::UTF_8 && !self.ends_in_returns
     }
 
+    /// Of the chunks that have been taken.
+    pub fn encoding(&self) -> Detected {
+        self.encoding.unwrap_or(Detected::UTF_8)
+    }
+
     fn charset(&self) -> Charset {
-        self.charset.unwrap_or(Charset::UTF_8)
+        self.encoding().charset
     }
 
     /// The file's fingerprint, once every chunk has been taken.
@@ -121,20 +126,21 @@ impl Chunks {
         let bytes = &self.buffer[bom_len..len];
         let ascii = charset::as_ascii(bytes).filter(|_| self.charset().is_ascii_compatible());
         let mut text = ascii.map_or_else(|| self.charset().decode(bytes), Cow::Borrowed);
-        if self.charset.is_none() && ascii.is_none() {
+        if self.encoding.is_none() && ascii.is_none() {
             let from = charset::sample_start(bytes);
             let holds_sample = is_last || bytes.len() - from >= charset::SAMPLE_BYTES;
             // Text that was borrowed is valid UTF-8, and needs no second look.
-            let charset = match text {
-                Cow::Borrowed(_) if holds_sample => Charset::UTF_8,
-                _ => Charset::detect(
+            let encoding = match text {
+                Cow::Borrowed(_) if holds_sample => Detected::UTF_8,
+                _ => Detected::of(
+                    &self.file.read(0, charset::DECLARATION_BYTES)?,
                     &self.file.read(start + from as u64, charset::SAMPLE_BYTES)?,
-                    self.system,
+                    &self.hints,
                 ),
             };
-            self.charset = Some(charset);
-            if charset != Charset::UTF_8 {
-                text = charset.decode(bytes);
+            self.encoding = Some(encoding);
+            if encoding.charset != Charset::UTF_8 {
+                text = encoding.charset.decode(bytes);
             }
         }
         let is_ascii = ascii.is_some()

@@ -15,6 +15,9 @@ pub use publish::{Stored, is_scratch};
 pub use root::Root;
 pub use store::store;
 
+/// The fingerprint of a file that does not exist.
+pub const ABSENT: u64 = 0;
+
 pub fn fingerprint(bytes: &[u8]) -> u64 {
     xxhash_rust::xxh3::xxh3_64(bytes)
 }

@@ -11,12 +11,15 @@ use super::{Place, Root, split};
 use crate::pause::Host;
 
 /// Puts `new` at a place that still holds `old` (its bytes and fingerprint), or is still empty.
+///
+/// `is_allowed` is asked after the wait for the folder, and its error ends the write.
 pub async fn store(
     root: &Root,
     host: &Host,
     place: &Place,
     old: Option<(&[u8], u64)>,
     new: &[u8],
+    is_allowed: &dyn Fn() -> Result<(), ToolError>,
 ) -> Result<Stored, ToolError> {
     let old = old.map(|(bytes, fingerprint)| Old { bytes, fingerprint });
     let folder = split(&place.real).0;
@@ -25,7 +28,7 @@ pub async fn store(
         if old.is_none() {
             make_folders(root, folder, &mut made)?;
         }
-        write(root, host, &place.real, old, new).await
+        write(root, host, &place.real, old, new, is_allowed).await
     };
     let outcome = outcome.await;
     // Both are best efforts. Not every file system syncs folders, and another writer may have filled a new one.
@@ -64,6 +67,7 @@ async fn write(
     path: &str,
     old: Option<Old<'_>>,
     new: &[u8],
+    is_allowed: &dyn Fn() -> Result<(), ToolError>,
 ) -> Result<Stored, ToolError> {
     let (folder, target) = split(path);
     let (draft, started) = (draft_path(folder), Instant::now());
@@ -85,10 +89,13 @@ async fn write(
                 Lease::wait_out(root, folder, started)?;
             }
             Answer::Drafted(None) => {
+                is_allowed().inspect_err(|_| _ = root.remove(&draft))?;
                 return publish(root, root.open_for_writing(&draft), &draft, path, old, new, || ());
             }
             Answer::Drafted(Some(DraftError::Unsupported)) => {
-                return Lease::take(root, folder)?.write(path, old, new);
+                let lease = Lease::take(root, folder)?;
+                is_allowed()?;
+                return lease.write(path, old, new);
             }
             Answer::Drafted(Some(DraftError::ReadOnly)) => return Err(ToolError::ReadOnly),
             Answer::Drafted(Some(DraftError::ForeignOwner)) => return Err(ToolError::ForeignOwner),

@@ -4,7 +4,7 @@ use std::rc::Rc;
 
 use ignore::Match;
 use ignore::gitignore::Gitignore;
-use rootbound_text::charset::Charset;
+use rootbound_text::charset::{Hints, Locale};
 use rootbound_text::{Text, glob, names};
 use rootbound_wit::limits;
 use rootbound_wit::tools::ToolError;
@@ -43,15 +43,11 @@ pub struct Access {
 }
 
 /// The text of an ignore or settings file, or `None` if there is none. Fails with a message for the user.
-pub fn read_rule_file(
-    root: &Root,
-    path: &str,
-    system: Option<Charset>,
-) -> Result<Option<String>, String> {
+pub fn read_rule_file(root: &Root, path: &str, locale: Locale) -> Result<Option<String>, String> {
     let read = || match Place::resolve(root, path) {
         Ok(place) if place.kind() == Some(Kind::File) => {
             let bytes = root.open_file(&place.real)?.read_all(limits::RULE_FILE)?;
-            Ok(Some(Text::decode(bytes, system).as_str().to_owned()))
+            Ok(Some(Text::decode(bytes, &Hints { locale, configured: None }).as_str().to_owned()))
         }
         Ok(_) | Err(ToolError::NotFolder(_)) => Ok(None),
         Err(error) => Err(error),
@@ -74,12 +70,12 @@ impl Access {
     pub fn load(
         root: &Root,
         policy: Policy,
-        system: Option<Charset>,
+        locale: Locale,
         last: Option<Rc<Self>>,
     ) -> Result<Rc<Self>, String> {
         let mut texts = Vec::new();
         for name in &policy.ignore_files {
-            let text = read_rule_file(root, name, system)?;
+            let text = read_rule_file(root, name, locale)?;
             texts.extend(text.map(|text| (name.clone(), text)));
         }
         let parts =
@@ -105,14 +101,6 @@ impl Access {
             policy,
             fingerprint,
         }))
-    }
-
-    pub fn reload(
-        self: &Rc<Self>,
-        root: &Root,
-        system: Option<Charset>,
-    ) -> Result<Rc<Self>, String> {
-        Self::load(root, self.policy.clone(), system, Some(self.clone()))
     }
 
     /// Fails unless the place may be shown by name. A link counts as itself and as its target.

@@ -5,6 +5,7 @@ use std::rc::Rc;
 
 use ignore::gitignore::Gitignore;
 use rootbound_text::Text;
+use rootbound_text::charset::Hints;
 use rootbound_wit::limits;
 use rootbound_wit::session::Repository;
 use rootbound_wit::tools::{Skip, ToolError};
@@ -146,7 +147,7 @@ fn pointed_to(root: &Root, prefix: &str, pointer: &[u8]) -> Option<String> {
 fn decide(layers: &[Rc<Layer>], path: &str, is_folder: bool) -> Option<bool> {
     layers.iter().rev().filter(|layer| !layer.bytes.is_empty()).find_map(|layer| {
         let rules = layer.compiled.get_or_init(|| {
-            let text = Text::decode(layer.bytes.clone(), None);
+            let text = Text::decode(layer.bytes.clone(), &Hints::default());
             super::compile(&rootbound_text::names::composed(text.as_str()), false)
                 .unwrap_or_else(|_| Gitignore::empty())
         });

@@ -1,10 +1,12 @@
 //! What tools may see and change: the agent's own rules, which protect, and git's, which only tidy.
 
 mod access;
+mod editor_config;
 mod ignores;
 mod listing;
 
 pub use access::{Access, Policy, read_rule_file};
+pub use editor_config::EditorConfigs;
 pub use ignores::{Ignores, RULE_FILES};
 pub use listing::{Entry, Listing};
 

@@ -3,9 +3,8 @@
 use std::ops::ControlFlow;
 use std::time::Instant;
 
-use rootbound_text::charset;
-use rootbound_text::lines;
 use rootbound_text::search::PatternError;
+use rootbound_text::{binary, lines};
 use rootbound_wit::limits;
 use rootbound_wit::tools::{FoundLine, ToolError};
 
@@ -13,7 +12,7 @@ use super::budget::Budget;
 use super::query::{Lines, pattern_error};
 use super::work::{Block, Findings, Found, Item, Work};
 use crate::fs::{Chunks, File};
-use crate::workspace::Workspace;
+use crate::workspace::{self, Workspace};
 
 pub const LINE_CHARACTERS: usize = 2000;
 
@@ -50,9 +49,9 @@ impl<'a> Scanner<'a> {
             Work::Blocks(blocks, modified) if file.stat()?.modified == *modified => {
                 (Chunks::of_utf8(file), blocks.as_slice())
             }
-            _ => (Chunks::new(file, self.workspace.system)?, whole.as_slice()),
+            _ => (Chunks::new(file, self.workspace.hints(&item.path))?, whole.as_slice()),
         };
-        if charset::is_binary(chunks.head()) {
+        if binary::is_binary(chunks.head()) {
             return Err(ToolError::NotText);
         }
         let budget = &mut self.budget;
@@ -112,6 +111,7 @@ impl<'a> Scanner<'a> {
             target: None,
             matches,
             lines: found,
+            guess: workspace::guess(chunks.encoding()),
         }));
         Ok(())
     }

@@ -3,7 +3,7 @@
 use std::ops::Range;
 use std::time::Duration;
 
-use rootbound_wit::tools::{FoundLine, Skip, ToolError};
+use rootbound_wit::tools::{EncodingGuess, FoundLine, Skip, ToolError};
 use serde::{Deserialize, Serialize};
 
 use super::query::Goal;
@@ -65,11 +65,12 @@ pub struct Found {
     pub target: Option<String>,
     pub matches: u64,
     pub lines: Vec<FoundLine>,
+    pub guess: Option<EncodingGuess>,
 }
 
 impl Found {
     pub fn by_name(path: String, modified: u64) -> Self {
-        Self { path, modified, target: None, matches: 1, lines: Vec::new() }
+        Self { path, modified, target: None, matches: 1, lines: Vec::new(), guess: None }
     }
 }
 

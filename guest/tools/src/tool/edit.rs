@@ -1,19 +1,27 @@
 //! Plans replacements of text.
 
 use std::borrow::Cow;
+use std::ops::Range;
 
 use rootbound_text::ladder::{self, Miss};
-use rootbound_text::{Text, nearest, placeholder, with_lf};
+use rootbound_text::{Text, lines, nearest, with_lf};
 use rootbound_wit::invalid;
 use rootbound_wit::limits;
 use rootbound_wit::tools::{Count, Mismatch, Occurrences, Passage, Replacement, Rung, ToolError};
 
-use super::change::{Target, unencodable};
+use super::change::{Plan, Target, unwritable};
 
 const LISTED_OCCURRENCES: usize = 20;
+/// A shorter new text may be somewhere in the file by chance.
+const DISTINCT_CHARACTERS: usize = 12;
 
 pub struct Planned {
-    pub after: Text,
+    pub plan: Plan,
+    pub matches: Matches,
+}
+
+#[derive(Default)]
+pub struct Matches {
     /// One for each replacement that was asked for.
     pub rungs: Vec<Rung>,
     /// How many places were replaced in all.
@@ -34,15 +42,23 @@ impl From<ToolError> for EditError {
 }
 
 pub fn plan(target: &Target, replacements: &[Replacement]) -> Result<Planned, EditError> {
-    let mut planned = apply_each(target, replacements)?;
+    let (mut after, matches) = apply_each(target, replacements)?;
     // A file of one unfinished line has no ending for new lines to follow.
     if target.text().is_some_and(|before| !before.as_str().contains('\n')) {
-        planned.after = target.with_required_endings(planned.after)?;
+        after = target.with_required_endings(after)?;
     }
-    if target.is_unchanged_by(&planned.after) {
-        Err(ToolError::Unchanged.into())
-    } else {
-        Ok(planned)
+    if target.is_unchanged_by(&after) {
+        return Err(ToolError::Unchanged.into());
+    }
+    match target.plan(after) {
+        Ok(plan) => Ok(Planned { plan, matches }),
+        Err(ToolError::Placeholder(line)) => {
+            let position = replacements.iter().position(|edit| edit.new_text.contains(&line));
+            let error =
+                ToolError::Mismatch((position.unwrap_or(0) as u32, Mismatch::Placeholder(line)));
+            Err(EditError { position, error })
+        }
+        Err(error) => Err(error.into()),
     }
 }
 
@@ -54,11 +70,11 @@ pub fn text_after<'a>(
     Ok(if earlier.is_empty() {
         Cow::Borrowed(target.existing()?)
     } else {
-        Cow::Owned(apply_each(target, earlier)?.after)
+        Cow::Owned(apply_each(target, earlier)?.0)
     })
 }
 
-fn apply_each(target: &Target, replacements: &[Replacement]) -> Result<Planned, EditError> {
+fn apply_each(target: &Target, replacements: &[Replacement]) -> Result<(Text, Matches), EditError> {
     limits::EDITS.check(replacements.len())?;
     let (mut after, mut rungs, mut count) = (None, Vec::new(), 0);
     for (position, replacement) in replacements.iter().enumerate() {
@@ -70,7 +86,7 @@ fn apply_each(target: &Target, replacements: &[Replacement]) -> Result<Planned, 
             (Some(current), false) => replace(current, replacement, position),
             (None, true) if target.text().is_some() => Err(ToolError::Exists),
             (None, true) => {
-                target.plan_write(&replacement.new_text).map(|text| (text, Rung::Exact, 0))
+                target.with_content(&replacement.new_text).map(|text| (text, Rung::Exact, 0))
             }
             (None, false) => replace(target.existing()?, replacement, position),
         };
@@ -81,7 +97,7 @@ fn apply_each(target: &Target, replacements: &[Replacement]) -> Result<Planned, 
         count += places;
     }
     let after = after.ok_or_else(|| invalid("replacements", "must hold at least one edit"))?;
-    Ok(Planned { after, rungs, count })
+    Ok((after, Matches { rungs, count }))
 }
 
 fn replace(
@@ -94,11 +110,8 @@ fn replace(
     if old == new {
         return Err(fail(Mismatch::Identical));
     }
-    if let Some(line) = placeholder::added(&old, &new) {
-        return Err(fail(Mismatch::Placeholder(line.to_owned())));
-    }
     let located = ladder::locate(text.as_str(), &old, &new, replacement.all == Some(true));
-    let located = located.map_err(|miss| fail(mismatch(text.as_str(), &old, miss)))?;
+    let located = located.map_err(|miss| fail(mismatch(text.as_str(), &old, &new, miss)))?;
     let growth = located
         .splices
         .iter()
@@ -106,19 +119,16 @@ fn replace(
         .sum::<u64>();
     limits::CHANGED_FILE.check(text.bytes().len() as u64 + growth)?;
     Ok((
-        text.splice(&located.splices).map_err(unencodable)?,
+        text.splice(&located.splices).map_err(unwritable)?,
         rung(located.rung),
         located.splices.len(),
     ))
 }
 
-fn mismatch(text: &str, old: &str, miss: Miss) -> Mismatch {
+fn mismatch(text: &str, old: &str, new: &str, miss: Miss) -> Mismatch {
     match miss {
-        Miss::Absent => Mismatch::Absent(nearest::find(text, old).map(|near| Passage {
-            first_line: near.first_line,
-            text: near.text,
-            difference: near.difference,
-        })),
+        Miss::Absent => absence(text, old, new),
+        Miss::Uncertain(found) => Mismatch::Uncertain(passage(nearest::show(text, found))),
         Miss::Ambiguous(how, mut lines) => {
             let total =
                 Count { value: lines.len() as u64, at_least: lines.len() == ladder::MAX_COUNTED };
@@ -127,6 +137,40 @@ fn mismatch(text: &str, old: &str, miss: Miss) -> Mismatch {
             Mismatch::Ambiguous(Occurrences { lines, total, rung: rung(how) })
         }
     }
+}
+
+fn absence(text: &str, old: &str, new: &str) -> Mismatch {
+    let near = nearest::find(text, old).map(passage);
+    let found = if new.trim().is_empty() { None } else { ladder::find(text, new).ok() };
+    let Some((_, found)) = found.filter(|(_, found)| is_whole_words(text, found)) else {
+        return Mismatch::Absent(near);
+    };
+    let first = 1 + lines::count_newlines(&text[..found.start]);
+    let last = first + lines::count(&text[found]) - 1;
+    let is_near = near.as_ref().is_some_and(|near| {
+        near.first_line <= last && first < near.first_line + lines::count(&near.text)
+    });
+    // What an edit only keeps of its old text is there whether the edit was made or not.
+    let only_deletes = ladder::find(old, new) != Err(Miss::Absent);
+    let is_distinct = new.trim().len() >= DISTINCT_CHARACTERS;
+    if is_near && (is_distinct || 2 * new.len() >= old.len()) {
+        Mismatch::AlreadyMade((first, near.filter(|_| only_deletes)))
+    } else if is_distinct && !only_deletes {
+        Mismatch::AlreadyMade((first, near))
+    } else {
+        Mismatch::Absent(near)
+    }
+}
+
+fn is_whole_words(text: &str, found: &Range<usize>) -> bool {
+    let is_word = |c: char| c.is_ascii_alphanumeric() || c == '_';
+    [found.start, found.end]
+        .iter()
+        .all(|at| !(text[..*at].ends_with(is_word) && text[*at..].starts_with(is_word)))
+}
+
+fn passage(near: nearest::Passage) -> Passage {
+    Passage { first_line: near.first_line, text: near.text, difference: near.difference }
 }
 
 fn rung(rung: ladder::Rung) -> Rung {

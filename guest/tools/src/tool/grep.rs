@@ -51,7 +51,7 @@ pub async fn grep(
         files: tally
             .files
             .into_iter()
-            .map(|found| FoundFile { path: found.path, lines: found.lines })
+            .map(|found| FoundFile { path: found.path, lines: found.lines, guess: found.guess })
             .collect(),
         total: tally.total,
         skipped: tally.skipped,
@@ -94,7 +94,8 @@ fn context(
     after: u64,
     characters_left: &mut u64,
 ) -> Result<Vec<FoundLine>, ToolError> {
-    let mut chunks = Chunks::new(workspace.root.open_file(&file.path)?, workspace.system)?;
+    let mut chunks =
+        Chunks::new(workspace.root.open_file(&file.path)?, workspace.hints(&file.path))?;
     let mut matches = file.lines.iter().map(|line| line.number).peekable();
     let (mut context, mut number, mut shown_until) = (Vec::new(), 0, 0);
     while let Some(chunk) = chunks.next()? {

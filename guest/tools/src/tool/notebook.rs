@@ -1,17 +1,18 @@
 //! Shows a notebook's cells, and plans a change to one.
 
-use rootbound_text::Splice;
+use rootbound_text::diff::Diff;
 use rootbound_text::notebook::{self as cells, NotebookError};
+use rootbound_text::{Splice, placeholder};
 use rootbound_wit::invalid;
 use rootbound_wit::tools::{Cell, CellEdit, CellKind, Notebook, ToolError};
 
-use super::change::Target;
+use super::change::{Plan, Target, unwritable};
 use super::format;
 
 const NEW_ID_PREFIX: &str = "qwen-cell-";
 
 pub struct Planned {
-    pub after: rootbound_text::Text,
+    pub plan: Plan,
     /// The cell's ID as a read shows it.
     pub id: String,
     pub ids_shifted: bool,
@@ -35,6 +36,10 @@ pub fn view(json: &str) -> Result<Notebook, ToolError> {
         language: notebook.language,
         cells: notebook.cells.into_iter().map(cell).collect(),
     })
+}
+
+pub fn parses(json: &str) -> bool {
+    cells::Notebook::parse(json).is_ok()
 }
 
 pub fn validate(json: &str) -> Result<(), ToolError> {
@@ -67,12 +72,21 @@ pub fn plan(target: &Target, edit: &CellEdit) -> Result<Planned, ToolError> {
         }
         CellEdit::Delete(id) => cells::CellEdit::Delete { id },
     };
-    let edited = cells::Notebook::parse(before.as_str())
-        .and_then(|notebook| notebook.edit(&edit))
-        .map_err(error)?;
+    let notebook = cells::Notebook::parse(before.as_str()).map_err(error)?;
+    let edited = notebook.edit(&edit).map_err(error)?;
+    if let cells::CellEdit::Replace { id, source, .. } = edit
+        && let Some(cell) = notebook.cells.iter().find(|cell| cell.id == id)
+        && let Some(line) = placeholder::replacing_text(
+            &cell.source,
+            source,
+            &Diff::new(&cell.source, source).hunks(),
+        )
+    {
+        return Err(ToolError::Placeholder(line.to_owned()));
+    }
     let after = before.splice(&[Splice { range: edited.range, text: edited.replacement.into() }]);
     Ok(Planned {
-        after: after.map_err(super::change::unencodable)?,
+        plan: target.plan_unchecked(after.map_err(unwritable)?)?,
         id: edited.id,
         ids_shifted: edited.ids_shifted,
     })

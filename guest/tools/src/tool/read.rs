@@ -10,7 +10,7 @@ use rootbound_wit::tools::{Content, ReadRequest, Reading, TextPage, ToolError};
 use super::format::{self, Format};
 use super::{media, notebook};
 use crate::fs::{self, Chunks};
-use crate::workspace::Workspace;
+use crate::workspace::{self, Workspace};
 
 pub fn request(path: String) -> ReadRequest {
     ReadRequest {
@@ -38,37 +38,55 @@ pub fn read(workspace: &Workspace, request: &ReadRequest) -> Result<Reading, Too
     };
     let size = place.as_file()?.size;
     let file = workspace.root.open_file(&place.real)?;
-    let (content, fingerprint) = if format::is_notebook(&place)
-        && request.raw_notebook != Some(true)
-    {
-        let ranges = [
-            ("first-line", request.first_line.is_some()),
-            ("max-lines", request.max_lines.is_some()),
-            ("pages", pages.is_some()),
-        ];
-        if let Some((name, _)) = ranges.into_iter().find(|(_, is_given)| *is_given) {
-            return Err(invalid(
-                name,
-                "does not apply to a notebook, which is read whole. Send the path alone",
-            ));
-        }
-        let text = Text::decode(file.read_all(limits::NOTEBOOK)?, workspace.system);
-        (Content::Notebook(notebook::view(text.as_str())?), Some(fs::fingerprint(text.bytes())))
-    } else {
-        let chunks = Chunks::new(file, workspace.system)?;
-        match Format::of(&place, chunks.head()) {
-            Format::Text => {
-                let is_changeable = limits::CHANGED_FILE.check(size).is_ok();
-                let mut chunks = if is_changeable { chunks.with_fingerprint() } else { chunks };
-                (Content::Text(page(&mut chunks, request, is_changeable)?), chunks.fingerprint())
-            }
-            Format::Media(modality, mime_type) if request.text_only != Some(true) => {
-                (media::read(chunks.file(), modality, mime_type, pages, request)?, None)
-            }
-            Format::Media(..) | Format::Binary => (Content::Binary, None),
-        }
+    let reading = |content, fingerprint| Reading {
+        location: place.location(&workspace.root),
+        substituted,
+        fingerprint,
+        content,
     };
-    Ok(Reading { location: place.location(&workspace.root), substituted, fingerprint, content })
+    let mut notebook_fault = None;
+    if format::is_notebook(&place) && request.raw_notebook != Some(true) {
+        let text = Text::decode(file.read_all(limits::NOTEBOOK)?, &workspace.hints(&place.real));
+        match notebook::view(text.as_str()) {
+            Ok(notebook) => {
+                check_no_range(request)?;
+                return Ok(reading(
+                    Content::Notebook(notebook),
+                    Some(fs::fingerprint(text.bytes())),
+                ));
+            }
+            Err(ToolError::MalformedNotebook(why)) => notebook_fault = Some(why),
+            Err(error) => return Err(error),
+        }
+    }
+    let chunks = Chunks::new(file, workspace.hints(&place.real))?;
+    Ok(match Format::of(chunks.head()) {
+        Format::Text => {
+            let is_changeable = limits::CHANGED_FILE.check(size).is_ok();
+            let mut chunks = if is_changeable { chunks.with_fingerprint() } else { chunks };
+            let page = TextPage { notebook_fault, ..page(&mut chunks, request, is_changeable)? };
+            reading(Content::Text(page), chunks.fingerprint())
+        }
+        Format::Media(modality, mime_type) if request.text_only != Some(true) => {
+            reading(media::read(chunks.file(), modality, mime_type, pages, request)?, None)
+        }
+        Format::Media(..) | Format::Binary => reading(Content::Binary, None),
+    })
+}
+
+fn check_no_range(request: &ReadRequest) -> Result<(), ToolError> {
+    let ranges = [
+        ("first-line", request.first_line.is_some()),
+        ("max-lines", request.max_lines.is_some()),
+        ("pages", request.pages.is_some()),
+    ];
+    match ranges.into_iter().find(|(_, is_given)| *is_given) {
+        Some((name, _)) => Err(invalid(
+            name,
+            "does not apply to a notebook, which is read whole. Send the path alone",
+        )),
+        None => Ok(()),
+    }
 }
 
 fn page_range(text: &str) -> Result<RangeInclusive<u32>, ToolError> {
@@ -115,6 +133,8 @@ fn page(
         total_lines,
         at_least,
         final_newline,
+        guess: workspace::guess(chunks.encoding()),
+        notebook_fault: None,
     })
 }
 

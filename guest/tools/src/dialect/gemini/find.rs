@@ -25,6 +25,8 @@ pub struct ListDirectory {
     ignore: Option<Vec<String>>,
     /// Which ignore files hide entries.
     file_filtering_options: Option<Filtering>,
+    #[schemars(extend("undeclared" = true))]
+    respect_git_ignore: Option<bool>,
 }
 
 impl Tool for ListDirectory {
@@ -33,7 +35,6 @@ impl Tool for ListDirectory {
         display_name: "ReadFolder",
         class_names: &["LSTool"],
         effect: Effect::Searches,
-        aliases: &[("path", "dir_path")],
         spellings: &[("path", "dir_path")],
     };
 
@@ -42,10 +43,12 @@ impl Tool for ListDirectory {
     }
 
     async fn run(&self, context: &Context) -> Result<Output, Failure> {
+        let mut filtering = self.file_filtering_options.unwrap_or_default();
+        filtering.respect_git_ignore = filtering.respect_git_ignore.or(self.respect_git_ignore);
         let request = ListRequest {
             path: Some(self.dir_path.clone()),
             hide: self.ignore.clone(),
-            show: Some(self.file_filtering_options.unwrap_or_default().visibility(context)),
+            show: Some(filtering.visibility(context)),
         };
         let listing = tool::list::list(&context.call.workspace, &request)?;
         let mut text = searches::list_header(&listing);
@@ -99,7 +102,6 @@ impl Tool for Glob {
         display_name: "FindFiles",
         class_names: &["GlobTool"],
         effect: Effect::Searches,
-        aliases: &[("path", "dir_path")],
         spellings: &[("path", "dir_path"), ("patterns", "pattern")],
     };
 
@@ -149,7 +151,6 @@ impl Tool for GrepSearch {
         display_name: "SearchText",
         class_names: &["GrepTool", "RipGrepTool", "search_file_content"],
         effect: Effect::Searches,
-        aliases: &[("path", "dir_path"), ("include", "include_pattern")],
         spellings: &[("path", "dir_path"), ("filter", "include_pattern")],
     };
 
@@ -185,6 +186,10 @@ impl Tool for GrepSearch {
         }
         if shown > 0 {
             push_matches(&mut text, &result, names_only);
+        }
+        if !names_only {
+            result.files.iter().for_each(|file| context.call.saw_hits(file, file.lines.len()));
+            text += &searches::weak_guesses(&result.files);
         }
         Ok(searches::with_gaps(text, &result.skipped, result.timed_out))
     }

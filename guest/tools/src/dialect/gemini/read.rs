@@ -2,7 +2,6 @@
 
 use rootbound_text::glob::Glob;
 use rootbound_text::names::{self, on_one_line};
-use rootbound_wit::invalid;
 use rootbound_wit::limits;
 use rootbound_wit::session::{Effect, Part};
 use rootbound_wit::tools::{Content, GlobRequest, ReadRequest, TextPage, Visibility};
@@ -11,10 +10,9 @@ use serde::Deserialize;
 
 use super::{Filtering, GENERATED, NOISE};
 use crate::call::Failure;
-use crate::dialect::readings::{self, Layouts};
+use crate::dialect::readings::{self, Layouts, Lines};
 use crate::dialect::tool::{About, Context, Output, Tool};
 use crate::dialect::{explain, searches};
-use crate::tool::format::BINARY_EXTENSIONS;
 use crate::{fs, tool};
 
 const LAYOUTS: Layouts = Layouts { text, notebook: None };
@@ -46,7 +44,6 @@ impl Tool for ReadFile {
         display_name: "ReadFile",
         class_names: &["ReadFileTool"],
         effect: Effect::Reads,
-        aliases: &[("absolute_path", "file_path")],
         spellings: &[("path", "file_path")],
     };
 
@@ -55,22 +52,11 @@ impl Tool for ReadFile {
     }
 
     async fn run(&self, context: &Context) -> Result<Output, Failure> {
-        let first = self
-            .start_line
-            .map(u64::from)
-            .or(self.offset.map(|offset| u64::from(offset) + 1))
-            .unwrap_or(1);
-        let count_to =
-            |last: u32| (u64::from(last) + 1).checked_sub(first).filter(|count| *count > 0);
-        let backwards =
-            || invalid("end_line", format!("comes before start_line. Send {first} or more"));
+        let Self { offset, limit, start_line, end_line, .. } = *self;
+        let (first_line, max_lines) = Lines { offset, limit, start_line, end_line }.range()?;
         let request = ReadRequest {
-            first_line: Some(first),
-            max_lines: self
-                .end_line
-                .map(|last| count_to(last).ok_or_else(backwards))
-                .transpose()?
-                .or(self.limit.map(u64::from)),
+            first_line,
+            max_lines,
             pages: self.pages.clone(),
             ..request(context, &self.file_path)
         };
@@ -124,11 +110,15 @@ pub struct ReadManyFiles {
     include: Vec<String>,
     /// Globs for files to leave out.
     exclude: Option<Vec<String>>,
-    /// Whether to leave out build output, editor folders, archives and executables. Default: true.
+    /// Whether to leave out build output and editor folders. Default: true.
     #[serde(rename = "useDefaultExcludes")]
     use_default_excludes: Option<bool>,
     /// Which ignore files apply.
     file_filtering_options: Option<Filtering>,
+    /// Gemini CLI takes it, and lets the globs decide.
+    #[schemars(extend("undeclared" = true))]
+    #[serde(rename = "recursive")]
+    _recursive: Option<bool>,
 }
 
 impl Tool for ReadManyFiles {
@@ -137,7 +127,6 @@ impl Tool for ReadManyFiles {
         display_name: "ReadManyFiles",
         class_names: &["ReadManyFilesTool"],
         effect: Effect::Searches,
-        aliases: &[("paths", "include")],
         spellings: &[("patterns", "include")],
     };
 
@@ -172,7 +161,7 @@ impl Tool for ReadManyFiles {
             "\n--- End of content ---"
         };
         parts.extend(searches::with_gaps(end.to_owned(), &found.skipped, found.timed_out).parts);
-        Ok(Output { parts, display: format!("Read {count} file(s)") })
+        Ok(Output::new(parts, format!("Read {count} file(s)")))
     }
 }
 
@@ -181,7 +170,6 @@ impl ReadManyFiles {
         let mut exclude = self.exclude.clone().unwrap_or_default();
         let uses_defaults = self.use_default_excludes != Some(false);
         if uses_defaults {
-            exclude.push(format!("**/*.{{{}}}", BINARY_EXTENSIONS.join(",")));
             let names =
                 context.settings.context_files().into_iter().chain([".DS_Store".to_owned()]);
             exclude.extend(names.map(|name| format!("**/{}", Glob::escape(&name))));
@@ -213,8 +201,11 @@ impl ReadManyFiles {
         match tool::read::read(&context.call.workspace, &request) {
             Ok(reading) if reading.content == Content::Binary && !is_asked_for => Vec::new(),
             Ok(reading) => {
-                let head = |part| if let Part::Text(text) = part { headed(&text) } else { part };
-                readings::parts(context, &LAYOUTS, reading).into_iter().map(head).collect()
+                let mut parts = readings::parts(context, &LAYOUTS, reading);
+                if let Some(Part::Text(text)) = parts.first() {
+                    parts[0] = headed(text);
+                }
+                parts
             }
             Err(error) => vec![headed(&format!(
                 "[{}]",

@@ -1,6 +1,5 @@
 //! `write_file` and `replace`.
 
-use rootbound_text::diff::Diff;
 use rootbound_text::lines;
 use rootbound_wit::session::Effect;
 use rootbound_wit::tools::Replacement;
@@ -9,6 +8,7 @@ use serde::Deserialize;
 
 use crate::call::{Change, Failure, Intent};
 use crate::dialect::changes;
+use crate::dialect::excerpts::{self, Excerpts};
 use crate::dialect::tool::{About, Context, Output, Tool};
 
 const CONTEXT_LINES: usize = 5;
@@ -19,8 +19,10 @@ const CONTEXT_LINES: usize = 5;
 pub struct WriteFile {
     /// The file, absolute or relative to the root.
     file_path: String,
-    /// The whole text. A placeholder such as "// rest of code ..." is refused.
+    /// The whole text, with nothing left out.
     content: String,
+    /// Set only to drop lines that you have not read, on purpose.
+    discard_unseen: Option<bool>,
 }
 
 impl Tool for WriteFile {
@@ -29,8 +31,7 @@ impl Tool for WriteFile {
         display_name: "WriteFile",
         class_names: &["WriteFileTool"],
         effect: Effect::Writes,
-        aliases: &[],
-        spellings: &[("path", "file_path")],
+        spellings: &[("path", "file_path"), ("edit-file", "replace")],
     };
 
     fn subject(&self) -> &str {
@@ -38,11 +39,12 @@ impl Tool for WriteFile {
     }
 
     async fn run(&self, context: &Context) -> Result<Output, Failure> {
-        let change =
-            context.call.change(&self.file_path, Intent::Write(&self.content), None).await?;
-        Ok(changes::report(&change, changes::written(context, &change), |diff| {
-            snippet(&change, diff)
-        }))
+        let intent = Intent::Write {
+            content: &self.content,
+            discard_unseen: self.discard_unseen == Some(true),
+        };
+        let change = context.call.change(&self.file_path, intent, None).await?;
+        Ok(changes::report(&change, changes::written(context, &change), &snippet(context, &change)))
     }
 }
 
@@ -80,7 +82,6 @@ impl Tool for Replace {
         display_name: "Edit",
         class_names: &["EditTool"],
         effect: Effect::Writes,
-        aliases: &[],
         spellings: &[("path", "file_path"), ("all", "allow_multiple"), ("replacements", "edits")],
     };
 
@@ -105,24 +106,26 @@ impl Tool for Replace {
             .call
             .change(&self.file_path, Intent::Edit(&replacements), Some(&self.instruction))
             .await?;
-        Ok(changes::report(&change, changes::edited(context, &change), |diff| {
-            snippet(&change, diff)
-        }))
+        Ok(changes::report(&change, changes::edited(context, &change), &snippet(context, &change)))
     }
 }
 
 /// The changed lines with their neighbours, and dots for each gap. An unchanged file comes whole.
-fn snippet(change: &Change, diff: &Diff) -> Option<String> {
-    let (runs, after) = (diff.changed_lines(CONTEXT_LINES), change.after.as_str());
-    let text = match runs.last() {
-        None => changes::excerpt(after.split_inclusive('\n'))?,
-        Some(last) => {
-            let gap = |is_there: bool| is_there.then_some("...");
-            let shown = runs.iter().flat_map(|run| {
-                gap(run.start > 0).into_iter().chain(diff.new_lines(run.clone()).iter().copied())
-            });
-            changes::excerpt(shown.chain(gap((last.end as u64) < lines::count(after))))?
-        }
-    };
-    Some(format!(" It now reads:\n{text}"))
+fn snippet(context: &Context, change: &Change) -> String {
+    let after = change.plan.after.as_str();
+    if change.plan.hunks.is_empty() {
+        return excerpts::clipped(after)
+            .map(|text| format!(" It now reads:\n{text}"))
+            .unwrap_or_default();
+    }
+    let excerpts = Excerpts::of(&context.call, change, CONTEXT_LINES);
+    let Some(last) = excerpts.shown.last() else { return String::new() };
+    let mut text = " It now reads:".to_owned();
+    for excerpt in &excerpts.shown {
+        text.extend([if excerpt.lines.start > 0 { "\n...\n" } else { "\n" }, &excerpt.text]);
+    }
+    if (last.lines.end as u64) < lines::count(after) {
+        text += "\n...";
+    }
+    text + &excerpts.remainder()
 }

@@ -45,7 +45,6 @@ impl Tool for ListDirectory {
         display_name: "ListFiles",
         class_names: &["LSTool"],
         effect: Effect::Searches,
-        aliases: &[("dir_path", "path")],
         spellings: &[],
     };
 
@@ -105,6 +104,12 @@ pub struct Glob {
     pattern: String,
     /// The folder to start in. Default: the root.
     path: Option<String>,
+    #[schemars(extend("undeclared" = true))]
+    case_sensitive: Option<bool>,
+    #[schemars(extend("undeclared" = true))]
+    respect_git_ignore: Option<bool>,
+    #[schemars(extend("undeclared" = true))]
+    respect_qwen_ignore: Option<bool>,
 }
 
 impl Tool for Glob {
@@ -113,7 +118,6 @@ impl Tool for Glob {
         display_name: "Glob",
         class_names: &["GlobTool", "FindFiles"],
         effect: Effect::Searches,
-        aliases: &[("dir_path", "path")],
         spellings: &[("patterns", "pattern")],
     };
 
@@ -124,7 +128,10 @@ impl Tool for Glob {
     async fn run(&self, context: &Context) -> Result<Output, Failure> {
         let request = GlobRequest {
             links: Some(true),
-            show: Some(context.settings.visibility(None, None)),
+            case_sensitive: self.case_sensitive,
+            show: Some(
+                context.settings.visibility(self.respect_git_ignore, self.respect_qwen_ignore),
+            ),
             max_paths: Some(names_shown(context)),
             ..tool::glob::request(vec![self.pattern.clone()], self.path.clone())
         };
@@ -160,12 +167,6 @@ impl Tool for GrepSearch {
         display_name: "Grep",
         class_names: &["GrepTool", "RipGrepTool", "search_file_content"],
         effect: Effect::Searches,
-        aliases: &[
-            ("dir_path", "path"),
-            ("include", "glob"),
-            ("include_pattern", "glob"),
-            ("total_max_matches", "limit"),
-        ],
         spellings: &[("filter", "glob")],
     };
 
@@ -194,6 +195,9 @@ impl Tool for GrepSearch {
                     counted(result.total.value - shown, "line", "lines")
                 );
             }
+            if !self.options.names_only() {
+                text += &searches::weak_guesses(&result.files);
+            }
         }
         Ok(searches::with_gaps(text, &result.skipped, result.timed_out))
     }
@@ -202,27 +206,33 @@ impl Tool for GrepSearch {
 impl GrepSearch {
     /// Adds as many lines as the limits allow, and returns how many of them are matches.
     fn push_rows(&self, context: &Context, text: &mut String, files: &[FoundFile]) -> u64 {
-        let rows = files.iter().flat_map(|file| file.lines.iter().map(move |line| (file, line)));
-        let (mut characters_left, mut shown, mut last_seen) =
-            (context.settings.max_characters() as usize, 0, "");
-        for (file, line) in rows.take(context.settings.max_lines(LINES_SHOWN) as usize) {
-            let row = self.row(file, line);
-            let fitting = lines::first_units(&row, characters_left);
-            let is_cut = fitting.len() < row.len();
-            if characters_left == 0 || (is_cut && shown > 0) {
-                break;
+        let mut characters_left = context.settings.max_characters() as usize;
+        let (mut rows_left, mut shown) = (context.settings.max_lines(LINES_SHOWN) as usize, 0);
+        for file in files {
+            let mut whole_rows = 0;
+            for line in &file.lines {
+                let row = self.row(file, line);
+                let fitting = lines::first_units(&row, characters_left);
+                let is_cut = fitting.len() < row.len();
+                if rows_left == 0 || characters_left == 0 || (is_cut && shown > 0) {
+                    break;
+                }
+                text.extend(["\n", fitting, if is_cut { "..." } else { "" }]);
+                characters_left = characters_left.saturating_sub(lines::units(fitting) + 1);
+                rows_left -= 1;
+                shown += u64::from(line.matches);
+                whole_rows += usize::from(!is_cut);
             }
-            text.extend(["\n", fitting, if is_cut { "..." } else { "" }]);
-            characters_left = characters_left.saturating_sub(lines::units(fitting) + 1);
-            shown += u64::from(line.matches);
-            if !self.options.names_only()
-                && std::mem::replace(&mut last_seen, &file.path) != file.path
-            {
-                context.call.glimpsed(&file.path);
+            if !self.options.names_only() {
+                context.call.saw_hits(file, whole_rows);
+            }
+            if whole_rows < file.lines.len() {
+                break;
             }
         }
         shown
     }
+
     fn row(&self, file: &FoundFile, line: &FoundLine) -> String {
         let (path, mark) = (on_one_line(&file.path), if line.matches { ':' } else { '-' });
         if self.options.names_only() {

@@ -20,7 +20,6 @@ const VIEW_CHARACTERS: usize = 100_000;
 /// Replaces, inserts or deletes one cell of a Jupyter notebook that you have read. A code cell whose
 /// source changes loses its outputs.
 #[derive(Deserialize, JsonSchema)]
-#[serde(deny_unknown_fields)]
 pub struct NotebookEdit {
     /// The .ipynb file, absolute or relative to the root.
     notebook_path: String,
@@ -55,7 +54,6 @@ impl Tool for NotebookEdit {
         display_name: "NotebookEdit",
         class_names: &["NotebookEditTool"],
         effect: Effect::Writes,
-        aliases: &[],
         spellings: &[("path", "notebook_path")],
     };
 
@@ -86,6 +84,13 @@ impl Tool for NotebookEdit {
                 "insert",
                 CellEdit::Insert((self.cell_id.clone(), CellContent { source: source()?, kind })),
             ),
+            Mode::Delete if self.new_source.as_ref().is_some_and(|source| !source.is_empty()) => {
+                return Err(invalid(
+                    "new_source",
+                    "does not go with deleting a cell. Leave it out, or set edit_mode to replace",
+                )
+                .into());
+            }
             Mode::Delete => ("delete", CellEdit::Delete(id()?)),
         };
         let change = context.call.change(&self.notebook_path, Intent::Cell(&edit), None).await?;
@@ -95,9 +100,8 @@ impl Tool for NotebookEdit {
             on_one_line(&change.cell_id)
         );
         let source = self.new_source.as_ref().filter(|_| !matches!(edit, CellEdit::Delete(_)));
-        Ok(changes::report(&change, headline, |_| {
-            source.map(|source| format!("\n\nUpdated source:\n\n---\n\n{source}"))
-        }))
+        let details = source.map(|source| format!("\n\nUpdated source:\n\n---\n\n{source}"));
+        Ok(changes::report(&change, headline, &details.unwrap_or_default()))
     }
 }
 

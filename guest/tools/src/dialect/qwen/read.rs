@@ -7,7 +7,7 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use crate::call::Failure;
-use crate::dialect::readings::{self, Layouts};
+use crate::dialect::readings::{self, Layouts, Lines};
 use crate::dialect::tool::{About, Context, Output, Tool};
 
 const LAYOUTS: Layouts = Layouts { text, notebook: Some(super::notebook::view) };
@@ -26,6 +26,10 @@ pub struct ReadFile {
     limit: Option<u32>,
     /// PDF only: a page or a range of up to 20, such as "3" or "3-7", to get as text.
     pages: Option<String>,
+    #[schemars(range(min = 1), extend("undeclared" = true))]
+    start_line: Option<u32>,
+    #[schemars(range(min = 1), extend("undeclared" = true))]
+    end_line: Option<u32>,
 }
 
 impl Tool for ReadFile {
@@ -34,7 +38,6 @@ impl Tool for ReadFile {
         display_name: "ReadFile",
         class_names: &["ReadFileTool"],
         effect: Effect::Reads,
-        aliases: &[("absolute_path", "file_path")],
         spellings: &[("path", "file_path"), ("first-line", "offset"), ("max-lines", "limit")],
     };
 
@@ -43,9 +46,11 @@ impl Tool for ReadFile {
     }
 
     async fn run(&self, context: &Context) -> Result<Output, Failure> {
+        let Self { offset, limit, start_line, end_line, .. } = *self;
+        let (first_line, max_lines) = Lines { offset, limit, start_line, end_line }.range()?;
         let request = ReadRequest {
-            first_line: self.offset.map(|offset| u64::from(offset) + 1),
-            max_lines: self.limit.map(u64::from),
+            first_line,
+            max_lines,
             default_lines: Some(context.settings.max_lines(2000).into()),
             max_characters: Some(context.settings.max_characters()),
             pages: self.pages.clone(),

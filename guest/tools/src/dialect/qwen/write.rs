@@ -1,6 +1,5 @@
 //! `write_file` and `edit`.
 
-use rootbound_text::diff::Diff;
 use rootbound_text::lines;
 use rootbound_wit::session::Effect;
 use rootbound_wit::tools::Replacement;
@@ -9,6 +8,7 @@ use serde::Deserialize;
 
 use crate::call::{Change, Failure, Intent};
 use crate::dialect::changes;
+use crate::dialect::excerpts::Excerpts;
 use crate::dialect::tool::{About, Context, Output, Tool};
 
 const CONTEXT_LINES: usize = 4;
@@ -21,6 +21,8 @@ pub struct WriteFile {
     file_path: String,
     /// The whole text, with nothing left out.
     content: String,
+    /// Set only to drop lines that you have not read, on purpose.
+    discard_unseen: Option<bool>,
 }
 
 impl Tool for WriteFile {
@@ -29,8 +31,7 @@ impl Tool for WriteFile {
         display_name: "WriteFile",
         class_names: &["WriteFileTool"],
         effect: Effect::Writes,
-        aliases: &[],
-        spellings: &[("path", "file_path")],
+        spellings: &[("path", "file_path"), ("edit-file", "edit")],
     };
 
     fn subject(&self) -> &str {
@@ -38,9 +39,12 @@ impl Tool for WriteFile {
     }
 
     async fn run(&self, context: &Context) -> Result<Output, Failure> {
-        let change =
-            context.call.change(&self.file_path, Intent::Write(&self.content), None).await?;
-        Ok(changes::report(&change, changes::written(context, &change), |_| None))
+        let intent = Intent::Write {
+            content: &self.content,
+            discard_unseen: self.discard_unseen == Some(true),
+        };
+        let change = context.call.change(&self.file_path, intent, None).await?;
+        Ok(changes::report(&change, changes::written(context, &change), ""))
     }
 }
 
@@ -76,7 +80,6 @@ impl Tool for Edit {
         display_name: "Edit",
         class_names: &["EditTool", "replace"],
         effect: Effect::Writes,
-        aliases: &[],
         spellings: &[("path", "file_path"), ("all", "replace_all"), ("replacements", "edits")],
     };
 
@@ -99,21 +102,22 @@ impl Tool for Edit {
             changes::replacements(&self.old_string, &self.new_string, self.replace_all, listed)?;
         let change =
             context.call.change(&self.file_path, Intent::Edit(&replacements), None).await?;
-        Ok(changes::report(&change, changes::edited(context, &change), |diff| {
-            excerpt(&change, diff)
-        }))
+        Ok(changes::report(&change, changes::edited(context, &change), &excerpts(context, &change)))
     }
 }
 
-fn excerpt(change: &Change, diff: &Diff) -> Option<String> {
-    let runs = diff.changed_lines(CONTEXT_LINES);
-    let span = Some(runs.first()?.start..runs.last()?.end)
-        .filter(|span| span.len() <= changes::EXCERPT_LINES + 2 * CONTEXT_LINES)?;
-    let text = changes::excerpt(diff.new_lines(span.clone()).iter().copied())?;
-    let total = lines::count(change.after.as_str());
-    Some(format!(
-        " Showing lines {}-{} of {total} from the edited file:\n\n---\n\n{text}",
-        span.start + 1,
-        span.end
-    ))
+fn excerpts(context: &Context, change: &Change) -> String {
+    let excerpts = Excerpts::of(&context.call, change, CONTEXT_LINES);
+    let mut text = String::new();
+    for excerpt in &excerpts.shown {
+        let lines = format!("{}-{}", excerpt.lines.start + 1, excerpt.lines.end);
+        text += &if text.is_empty() {
+            let total = lines::count(change.plan.after.as_str());
+            format!(" Showing lines {lines} of {total} from the edited file:\n\n---\n\n")
+        } else {
+            format!("\n\n--- Lines {lines}:\n")
+        };
+        text += &excerpt.text;
+    }
+    text + &excerpts.remainder()
 }

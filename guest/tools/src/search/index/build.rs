@@ -3,9 +3,9 @@
 use std::collections::VecDeque;
 use std::time::{Duration, Instant};
 
-use rootbound_text::charset;
-use rootbound_text::lines;
+use rootbound_text::charset::Charset;
 use rootbound_text::search::{Filter, Filters};
+use rootbound_text::{binary, lines};
 use rootbound_wit::limits;
 use rootbound_wit::tools::ToolError;
 
@@ -35,6 +35,8 @@ struct Reading {
     chunks: Chunks,
     blocks: Vec<(Filter, Block)>,
     next_line: u64,
+    /// Whether it has bytes that its encoding cannot read.
+    is_damaged: bool,
 }
 
 impl Building {
@@ -92,7 +94,7 @@ impl Index {
     /// Reads one folder or one block. Returns false if nothing is waiting.
     fn step(&mut self, workspace: &Workspace) -> bool {
         if let Some(reading) = self.building.reading.take() {
-            self.read_block(reading);
+            self.read_block(workspace, reading);
         } else if let Some((path, kind)) = self.building.vouched.pop_front() {
             let node = if kind == Kind::Folder {
                 self.list(workspace, &path)
@@ -123,8 +125,8 @@ impl Index {
             return Err(ToolError::SpecialFile);
         }
         let chunks =
-            Chunks::new(workspace.root.open_file(path)?, workspace.system)?.with_fingerprint();
-        let is_binary = charset::is_binary(chunks.head());
+            Chunks::new(workspace.root.open_file(path)?, workspace.hints(path))?.with_fingerprint();
+        let is_binary = binary::is_binary(chunks.head());
         if is_binary
             || self.filters.bytes() + stat.size as usize / 8 > limits::INDEX_BYTES
             || stat.size > u64::from(u32::MAX)
@@ -137,15 +139,17 @@ impl Index {
             chunks,
             blocks: Vec::new(),
             next_line: 1,
+            is_damaged: false,
         });
         Ok(Node::Unknown)
     }
 
-    fn read_block(&mut self, mut reading: Reading) {
+    fn read_block(&mut self, workspace: &Workspace, mut reading: Reading) {
         let is_whole = match reading.chunks.next() {
             Ok(Some(chunk)) if self.filters.bytes() < limits::INDEX_BYTES => {
                 let block = Block { bytes: chunk.bytes, first_line: reading.next_line };
                 reading.blocks.push((self.filters.add(&chunk.text, chunk.is_ascii), block));
+                reading.is_damaged |= !chunk.is_ascii && chunk.text.contains('\u{FFFD}');
                 reading.next_line +=
                     if chunk.is_last { 0 } else { lines::count_newlines(&chunk.text) };
                 self.building.reading = Some(reading);
@@ -153,7 +157,10 @@ impl Index {
             }
             outcome => matches!(outcome, Ok(None)),
         };
+        let is_legacy = reading.chunks.encoding().charset != Charset::UTF_8 || reading.is_damaged;
         let text = Text {
+            configured: is_legacy
+                .then(|| Box::new(workspace.editor_configs.charset(&reading.path))),
             fingerprint: reading.chunks.fingerprint().unwrap_or_default(),
             is_utf8: reading.chunks.is_plain_utf8(),
             blocks: reading.blocks.into(),

@@ -41,6 +41,11 @@ fn visit(
 ) {
     findings.skipped.extend(folder.listing.skipped(prefix));
     for (entry, child) in folder.listing.entries.iter().zip(&folder.children) {
+        let child = if is_decoded_as_now(child, prefix, &entry.name, worker) {
+            child
+        } else {
+            &Node::Unindexed
+        };
         let is_ruled_out = matches!((child, candidates), (Node::File(file), Some(candidates)) if !may_match(file, candidates));
         if is_ruled_out {
             continue;
@@ -69,6 +74,13 @@ fn visit(
             }
         }
     }
+}
+
+/// Nobody reports a change to `.editorconfig` for the files whose text it decides.
+fn is_decoded_as_now(node: &Node, prefix: &str, name: &str, worker: &Worker) -> bool {
+    let Node::File(File { text: Some(text), .. }) = node else { return true };
+    let now = || worker.workspace.editor_configs.charset(&[prefix, name].concat());
+    text.configured.as_ref().is_none_or(|then| worker.query.lines.is_none() || **then == now())
 }
 
 fn may_match(file: &File, candidates: &Candidates) -> bool {

@@ -2,6 +2,7 @@
 
 use std::rc::Rc;
 
+use rootbound_text::charset::Charset;
 use rootbound_text::search::{Filter, Filters};
 
 use crate::fs::Kind;
@@ -31,6 +32,8 @@ pub struct Text {
     pub fingerprint: u64,
     /// Whether blocks can be read on their own.
     pub is_utf8: bool,
+    /// For a file that is not valid UTF-8, what `.editorconfig` declared when it was decoded.
+    pub configured: Option<Box<Option<Charset>>>,
     pub blocks: Box<[(Filter, Block)]>,
 }
 
