@@ -86,7 +86,7 @@ fn the_index_follows_a_change_to_editorconfig() {
 fn a_declaration_cannot_be_changed_to_one_that_garbles_the_file() {
     let tree = Tree::with(&[("a.py", WINDOWS_1251.encode("# coding: cp1251\nYES = 'Да'\n").0)]);
     let error = one_shot(&tree).open().unwrap().err("edit", edit("a.py", "cp1251", "utf-8"));
-    assert_has(&error, "would declare the encoding UTF-8, but is in windows-1251");
+    assert_has(&error, "be read as UTF-8, but is in windows-1251");
 }
 
 #[test]

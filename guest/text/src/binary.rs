@@ -40,6 +40,13 @@ pub(crate) fn is_text_with_stray_bytes(bytes: &[u8]) -> bool {
 
 /// Source code may hold a NUL in a string. Binary formats have many, or start with one.
 fn has_only_stray_bytes(bytes: &[u8]) -> bool {
+    // A crash leaves a run of NULs between the lines of a log.
+    if let Some(at) = memchr::memmem::find(bytes, b"\n\0\0")
+        && let Some(len) = bytes[at + 1..].iter().position(|byte| *byte != 0)
+        && count_odd(&bytes[..at]) + count_odd(&bytes[at + 1 + len..]) == 0
+    {
+        return true;
+    }
     let allowed = (bytes.len() / 16).min(2 + bytes.len() / 200);
     // An archive of text has few odd bytes in all, but a header full of them.
     let in_header = count_odd(&bytes[..bytes.len().min(512)]);
@@ -75,6 +82,7 @@ mod tests {
             "\u{1B}[31mred\u{1B}[0m\u{7}\n",
             "8=FIX.4.2\u{1}9=65\u{1}35=A\u{1}49=SERVER\u{1}\n",
             "%PDF- is how a PDF starts\n",
+            &format!("before\n{}after\n", "\0".repeat(300)),
             &progress,
             &long,
         ] {

@@ -125,9 +125,8 @@ impl Text {
                 _ => Ok(self),
             };
         };
-        if let Some(declared) = Charset::declared_in(self.bytes())
-            && Charset::declared_in(before.bytes()) != Some(declared)
-        {
+        if Charset::declared_in(self.bytes()) != Charset::declared_in(before.bytes()) {
+            let declared = hints.declared(self.bytes()).unwrap_or(Charset::UTF_8);
             let is_true = declared.decode(self.bytes()) == actual.decode(self.bytes());
             return if is_true {
                 Ok(self)

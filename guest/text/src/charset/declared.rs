@@ -31,13 +31,8 @@ impl Charset {
         let head = String::from_utf8_lossy(&file[..file.len().min(DECLARATION_BYTES)])
             .to_ascii_lowercase();
         let head = head.trim_start_matches('\u{FEFF}');
-        for line in head.lines().take(2).map(str::trim_start) {
-            if COMMENT_STARTS.iter().any(|start| line.starts_with(start))
-                && let Some(charset) =
-                    value_after(line, "coding:").or_else(|| value_after(line, "coding="))
-            {
-                return Some(charset);
-            }
+        if let Some(charset) = head.lines().take(2).find_map(coding_line) {
+            return Some(charset);
         }
         if head.starts_with("@charset") {
             return value_after(head, "@charset");
@@ -49,6 +44,18 @@ impl Charset {
             .filter(|tag| tag.starts_with("meta"))
             .find_map(|tag| value_after(tag, "charset="))
     }
+}
+
+fn coding_line(line: &str) -> Option<Charset> {
+    let line = line.trim_start();
+    let comment = COMMENT_STARTS
+        .iter()
+        .find_map(|start| line.strip_prefix(start))?
+        .trim_start_matches([' ', '*', ';']);
+    // In a sentence, such as `input encoding: GBK`, the word is about something else.
+    let is_declaration = ["coding", "encoding"].iter().any(|word| comment.starts_with(word))
+        || ["-*-", "vim:", "<?xml"].iter().any(|sign| line.contains(sign));
+    value_after(line, "coding:").or_else(|| value_after(line, "coding=")).filter(|_| is_declaration)
 }
 
 fn value_after(text: &str, key: &str) -> Option<Charset> {

@@ -63,18 +63,23 @@ impl Detected {
     pub fn of(head: &[u8], sample: &[u8], hints: &Hints) -> Self {
         let sample = &sample[..sample.len().min(SAMPLE_BYTES)];
         let is_whole = sample.len() < SAMPLE_BYTES;
-        // The end of a sample may cut a character.
-        if simdutf8::basic::from_utf8(sample).is_ok()
-            || (!is_whole && Encoding::utf8_valid_up_to(sample) + 4 > SAMPLE_BYTES)
-        {
-            return Self::UTF_8;
-        }
         let fits = |charset: &Charset| {
+            // The end of a sample may cut a character.
             !charset
                 .decode(sample)
                 .trim_end_matches(|c| !is_whole && c == '\u{FFFD}')
                 .contains('\u{FFFD}')
         };
+        if simdutf8::basic::from_utf8(sample).is_ok()
+            || (!is_whole && Encoding::utf8_valid_up_to(sample) + 4 > SAMPLE_BYTES)
+        {
+            let declared =
+                may_be_utf8_by_chance(sample).then(|| Charset::declared_in(head)).flatten();
+            return match declared.filter(|charset| charset.is_double_byte() && fits(charset)) {
+                Some(charset) => Self { charset, basis: Basis::Declared },
+                None => Self::UTF_8,
+            };
+        }
         if let Some(mut charset) = hints.declared(head).filter(fits) {
             // Text has no use for Latin-1's control characters, so a file that holds them means these.
             if charset == Charset::Latin1 && sample.iter().any(|byte| (0x80..0xA0).contains(byte)) {
@@ -113,6 +118,11 @@ impl Detected {
     pub fn is_unsafe_to_write(self) -> bool {
         self.basis == Basis::WeakGuess && self.charset != Charset::Other(WINDOWS_1252)
     }
+}
+
+/// Whether valid UTF-8 has only characters of two bytes, as many Chinese words in GBK do. In UTF-8 they take three.
+pub fn may_be_utf8_by_chance(sample: &[u8]) -> bool {
+    !is_ascii(sample) && !sample.iter().take(SAMPLE_BYTES).any(|byte| *byte >= 0xE0)
 }
 
 /// Whether the bytes are UTF-8 with some damage.

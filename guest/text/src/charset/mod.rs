@@ -12,7 +12,7 @@ use encoding_rs::{Encoding, UTF_8, UTF_16BE, UTF_16LE, WINDOWS_1252};
 
 pub use crate::simd::as_ascii;
 pub use declared::{DECLARATION_BYTES, Locale};
-pub use detect::{Basis, Detected, Hints, SAMPLE_BYTES, sample_start};
+pub use detect::{Basis, Detected, Hints, SAMPLE_BYTES, may_be_utf8_by_chance, sample_start};
 
 /// A text encoding. None of them keeps state from one character to the next.
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
@@ -64,6 +64,10 @@ impl Charset {
     pub fn is_ascii_compatible(self) -> bool {
         self == Self::Latin1
             || matches!(self, Self::Other(encoding) if encoding.is_ascii_compatible())
+    }
+
+    fn is_double_byte(self) -> bool {
+        matches!(self, Self::Other(encoding) if !encoding.is_single_byte() && encoding != UTF_8)
     }
 
     pub fn name(self) -> &'static str {

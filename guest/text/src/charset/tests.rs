@@ -37,6 +37,9 @@ fn a_file_declares_its_encoding_only_in_the_usual_places() {
             Some(EUC_JP),
         ),
         ("@charset \"windows-1251\";", Some(WINDOWS_1251)),
+        ("# coding=gbk\n", Some(GBK)),
+        ("// Transcoding: GBK to UTF-8\n", None),
+        ("# Input encoding: gbk\n", None),
         ("encoding: gbk\n", None),
         ("import a\nimport b\n# coding: gbk\n", None),
         ("print('<meta charset=gbk>')\n", None),
@@ -50,7 +53,7 @@ fn a_file_declares_its_encoding_only_in_the_usual_places() {
 #[test]
 fn every_short_text_is_read_as_it_declares() {
     for (encoding, letters) in [
-        (GBK, "数量最小值库存"),
+        (GBK, "数量状态系统模式"),
         (SHIFT_JIS, "数量の最小値です"),
         (EUC_KR, "수량의최소값임"),
         (WINDOWS_1251, "Количество"),
@@ -59,19 +62,17 @@ fn every_short_text_is_read_as_it_declares() {
         for word in (1..=4).flat_map(|len| letters.windows(len)).map(String::from_iter) {
             let text = format!("# coding: {}\nn = 1  # {word}\n", encoding.name());
             let bytes = encoding.encode(&text).0;
-            // Valid UTF-8 comes first, and two legacy bytes can be that by chance.
-            if str::from_utf8(&bytes).is_err() {
-                assert_eq!(
-                    detect(&bytes, "C"),
-                    Detected { charset: Charset::Other(encoding), basis: Basis::Declared }
-                );
-            }
+            assert_eq!(
+                detect(&bytes, "C"),
+                Detected { charset: Charset::Other(encoding), basis: Basis::Declared }
+            );
         }
     }
 }
 
 #[test]
 fn a_declaration_that_the_bytes_contradict_is_passed_over() {
+    assert_eq!(detect("# coding: gbk\n中文".as_bytes(), "C"), Detected::UTF_8);
     assert_eq!(detect("# coding: latin-1\né".as_bytes(), "C"), Detected::UTF_8);
     let bytes = GBK
         .encode("# coding: utf-8\n# 这是一个用来测试文件编码的中文句子，我们希望内容保持不变。\n")
@@ -101,6 +102,8 @@ fn unmarked_utf16_is_recognised_in_any_script() {
         "// 这是一个资源文件\r\n库存\r\n",
         "库存管理\n",
         "Привет, мир",
+        "a \u{E0B0} prompt\n",
+        &("库存".repeat(2000) + "\n"),
         "Это текст.\nИ ещё 🙂\n",
     ] {
         for charset in [UTF_16LE, UTF_16BE].map(Charset::Other) {

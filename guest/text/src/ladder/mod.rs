@@ -3,6 +3,7 @@
 //! No rung forgives a changed word or symbol, and a loose match counts only if it is the only one.
 //! An exact match is written as it was sent, and a loose one is merged.
 
+mod margin;
 mod tokens;
 
 use std::borrow::Cow;
@@ -64,10 +65,11 @@ pub fn locate<'a>(text: &str, old: &str, new: &'a str, all: bool) -> Result<Loca
     }
     if all {
         let starts: Vec<_> = memmem::find_iter(text.as_bytes(), old).collect();
-        let is_exact = !depends_on_indentation(old, new)
-            || !starts.iter().any(|start| is_inside_indentation(text, *start));
-        if is_exact && !starts.is_empty() {
-            let splice = |start| Splice { range: start..start + old.len(), text: new.into() };
+        if !starts.is_empty()
+            && !starts.iter().any(|start| margin::misleads(text, *start, old, new))
+        {
+            let splice =
+                |start| Splice { range: margin::replaced(text, start, old, new), text: new.into() };
             return Ok(Located {
                 rung: Rung::Exact,
                 splices: starts.into_iter().map(splice).collect(),
@@ -117,10 +119,7 @@ pub fn find(text: &str, old: &str) -> Result<(Rung, Range<usize>), Miss> {
         match find(text, old).as_slice() {
             [] => {}
             [only] => return Ok((*rung, only.clone())),
-            several => {
-                let lines = lines::numbers(text, several.iter().map(|found| found.start));
-                return Err(Miss::Ambiguous(*rung, lines));
-            }
+            several => return Err(ambiguous(text, *rung, several)),
         }
     }
     Err(Miss::Absent)
@@ -133,31 +132,24 @@ fn write(
     old: &str,
     new: &str,
 ) -> Result<Located<'static>, Miss> {
-    if rung == Rung::Exact
-        && depends_on_indentation(old, new)
-        && is_inside_indentation(text, found.start)
-    {
+    if rung == Rung::Exact && margin::misleads(text, found.start, old, new) {
         rung = Rung::Indentation;
+        if let several @ [_, _, ..] = find_lines(text, old, str::trim).as_slice() {
+            return Err(ambiguous(text, rung, several));
+        }
     }
     let splice = match rung {
-        Rung::Exact => Splice { range: found, text: new.to_owned().into() },
+        Rung::Exact => Splice {
+            range: margin::replaced(text, found.start, old, new),
+            text: new.to_owned().into(),
+        },
         _ => merge::merge(text, found.clone(), old, new).ok_or(Miss::Uncertain(found))?,
     };
     Ok(Located { rung, splices: vec![splice] })
 }
 
-/// Whether new lines are placed by an indentation that the old text claims for its first line.
-fn depends_on_indentation(old: &str, new: &str) -> bool {
-    let body = old.trim_start_matches([' ', '\t']);
-    body.len() < old.len()
-        && !body.starts_with('\n')
-        && !body.trim().is_empty()
-        && lines::count_newlines(new) > lines::count_newlines(old)
-}
-
-fn is_inside_indentation(text: &str, offset: usize) -> bool {
-    let before = text[..offset].trim_end_matches([' ', '\t']);
-    before.len() < offset && (before.is_empty() || before.ends_with('\n'))
+fn ambiguous(text: &str, rung: Rung, matches: &[Range<usize>]) -> Miss {
+    Miss::Ambiguous(rung, lines::numbers(text, matches.iter().map(|found| found.start)))
 }
 
 /// Where `needle` starts, overlaps included.

@@ -36,6 +36,8 @@ pub struct Style {
     tabs: bool,
     /// In columns.
     step: usize,
+    /// Whether some lines start with a tab, even if most do not.
+    has_tabs: bool,
 }
 
 #[derive(Clone, Copy)]
@@ -59,10 +61,27 @@ pub fn place(
     let mut typed =
         anchors.iter().map(|anchor| anchor.typed).chain(rows.iter().map(|row| row.line.indent));
     let types_tabs = typed.any(|indent| indent.contains('\t'));
-    let style = style.unwrap_or(Style { tabs: types_tabs, step: if types_tabs { TAB } else { 4 } });
+    let own =
+        Style { tabs: types_tabs, step: if types_tabs { TAB } else { 4 }, has_tabs: types_tabs };
+    // A Makefile has both, and needs the tab that the model typed.
+    let is_at_margin = anchors.iter().all(|anchor| anchor.stored.is_empty());
+    let style =
+        style.filter(|style| !(is_at_margin && types_tabs && style.has_tabs)).unwrap_or(own);
     let steps = if types_tabs { vec![TAB] } else { vec![style.step, 2, 3, 4] };
     let first = anchors.first()?;
     let may_be_cut = starts_at_anchor && first.stored.ends_with(first.typed);
+    let mut whole = anchors.iter().skip(usize::from(may_be_cut && first.typed != first.stored));
+    // A model that copied the file's indentation right means its own as it typed it.
+    if whole.clone().all(|anchor| anchor.typed == anchor.stored)
+        && whole.any(|anchor| !anchor.typed.is_empty())
+    {
+        let mut indents: Vec<_> =
+            rows.iter().map(|row| row.kept.unwrap_or(row.line.indent).to_owned()).collect();
+        if rows[0].kept.is_none() && rows[0].line.indent == first.typed && !rows[0].follows_blank {
+            indents[0] = first.stored.to_owned();
+        }
+        return Some(indents);
+    }
     let mut outcomes = Vec::new();
     for step in steps {
         outcomes.extend(Reading { step, first_is_cut: false }.place(anchors, rows, style));
@@ -85,15 +104,16 @@ impl Style {
         let lines = lines.filter(|line| !line.body.starts_with('*'));
         let indents: Vec<_> = lines.map(|line| line.indent).collect();
         // The matched lines decide between tabs and spaces if they can, since a file may have both.
-        let has_tabs = |indents: &[&str]| {
+        let prefers_tabs = |indents: &[&str]| {
             let count = |start| indents.iter().filter(|indent| indent.starts_with(start)).count();
             Some((count("\t"), count("  ")))
                 .filter(|counts| *counts != (0, 0))
                 .map(|(tabs, spaces)| tabs >= spaces)
         };
         let matched: Vec<_> = anchors.iter().map(|anchor| anchor.stored).collect();
-        if has_tabs(&matched).or_else(|| has_tabs(&indents))? {
-            return Some(Self { tabs: true, step: TAB });
+        let has_tabs = indents.iter().any(|indent| indent.starts_with('\t'));
+        if prefers_tabs(&matched).or_else(|| prefers_tabs(&indents))? {
+            return Some(Self { tabs: true, step: TAB, has_tabs });
         }
         // One column is alignment, as under `/*`, and no step.
         let mut counts = [0; TAB + 1];
@@ -108,6 +128,7 @@ impl Style {
             indents.iter().map(|indent| width(indent)).filter(|width| *width > 1).min();
         Some(Self {
             tabs: false,
+            has_tabs,
             step: usual.or(shallowest.filter(|width| *width < 4)).unwrap_or(4),
         })
     }
@@ -130,11 +151,7 @@ impl Reading {
             anchors => anchors,
         };
         let mut cost = self.cost(anchors, style);
-        let mut levels = Levels::new();
-        for anchor in anchors {
-            let level = levels.entry(width(anchor.typed)).or_insert(Some(anchor.stored.to_owned()));
-            level.take_if(|level| width(level) != width(anchor.stored));
-        }
+        let mut levels = self.levels(anchors, style);
         // A cut first row stays where the old text's first line is, and has no typed level.
         let is_cut =
             self.first_is_cut && rows[0].line.indent == first.typed && !rows[0].follows_blank;
@@ -147,16 +164,23 @@ impl Reading {
             }
             let typed = width(row.line.indent);
             let above = placed.last().map(|indent| (&typed_rows[at - 1], indent.as_str()));
-            let (more, indent) = match (levels.get(&typed), above) {
-                (Some(Some(level)), _) => (0, level.clone()),
-                (Some(None), _) => (0, between_equals(above?, typed_rows.get(at + 1)?, typed)?),
-                (None, Some(above)) if typed > width(above.0.line.indent) => {
+            let below = typed_rows.get(at + 1);
+            let is_level = |row: &Row| width(row.line.indent) == typed;
+            let level_above = above.filter(|(row, _)| is_level(row)).map(|(_, indent)| indent);
+            let level_below = below.filter(|row| is_level(row)).and_then(|row| row.kept);
+            let (more, indent) = match (levels.get(&typed), level_above.or(level_below), above) {
+                (Some(None), ..) => (0, between_equals(above?, below?, typed)?),
+                (_, Some(neighbour), _) => (0, neighbour.to_owned()),
+                (Some(Some(level)), ..) => (0, level.clone()),
+                (None, _, Some(above)) if typed > width(above.0.line.indent) => {
                     self.go_in(above, typed, style)
                 }
-                (None, _) => self.count_steps(&levels, typed, style)?,
+                (None, ..) => self.count_steps(&levels, typed, style)?,
             };
             cost += more;
-            levels.entry(typed).or_insert(Some(indent.clone()));
+            if more == 0 {
+                levels.entry(typed).or_insert(Some(indent.clone()));
+            }
             placed.push(indent);
         }
         if !keeps_order(typed_rows, &placed) {
@@ -168,6 +192,23 @@ impl Reading {
         Some((cost + second_row_cost(rows, &placed), placed))
     }
 
+    /// The levels of the old text. A continuation line that is aligned with something is on none.
+    fn levels(self, anchors: &[Anchor], style: Style) -> Levels {
+        let mut levels = Levels::new();
+        let mut above = anchors[0];
+        for anchor in anchors {
+            let typed = width(anchor.typed).saturating_sub(width(above.typed));
+            let stored = width(anchor.stored).saturating_sub(width(above.stored));
+            if typed > 0 && typed == stored && self.step != style.step {
+                continue;
+            }
+            above = *anchor;
+            let level = levels.entry(width(anchor.typed)).or_insert(Some(anchor.stored.to_owned()));
+            level.take_if(|level| width(level) != width(anchor.stored));
+        }
+        levels
+    }
+
     /// The slips that it takes to explain the old text.
     fn cost(self, anchors: &[Anchor], style: Style) -> u32 {
         let columns = |anchor: &Anchor| (width(anchor.typed) as i64, width(anchor.stored) as i64);
@@ -177,6 +218,10 @@ impl Reading {
         let slips =
             [self.first_is_cut, self.step != style.step || style.tabs, !is_to_scale(typed, stored)];
         let mut cost = SLIP * slips.into_iter().map(u32::from).sum::<u32>();
+        // A shift by a part of a step is stranger than one by whole steps.
+        if (stored - typed) % style.step as i64 != 0 && self.step == style.step {
+            cost += ALIGNED_LINE;
+        }
         for pair in anchors.windows(2) {
             let (above, below) = (columns(&pair[0]), columns(&pair[1]));
             let (typed, stored) = (below.0 - above.0, below.1 - above.1);

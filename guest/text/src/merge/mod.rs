@@ -39,7 +39,10 @@ pub fn merge(text: &str, found: Range<usize>, old: &str, new: &str) -> Option<Sp
     let merged = pairing::merge_lines(&old, &new, &file)?;
     let merge = Merge { passage: &passage, old, new, file, merged };
     let indents = merge.indents(text)?;
-    Some(Splice { range: passage.range.clone(), text: merge.join(indents)?.into() })
+    let merged = merge.join(indents)?;
+    // If the merge takes the whole change for a slip, the model must mean something else.
+    let is_lost = merged == text[passage.range.clone()] && !merged.contains(&passage.new);
+    (!is_lost).then(|| Splice { range: passage.range.clone(), text: merged.into() })
 }
 
 /// A blank first or last line of the old text stands for the edge of a line outside it, which must stay as it is.
@@ -114,7 +117,10 @@ impl Merge<'_> {
                 lines.push([indent, &merged.body, new.trail].concat());
                 continue;
             };
-            let trail = if new.trail == old.trail { stored.line.trail } else { new.trail };
+            // Space after a backslash would end the line that it is meant to continue.
+            let is_continued = new.body.ends_with('\\') && !old.body.ends_with('\\');
+            let trail =
+                if new.trail == old.trail && !is_continued { stored.line.trail } else { new.trail };
             if !stored.is_joined {
                 lines.push([stored.above, indent, &merged.body, trail].concat());
             } else if self.still_continues_line_above(index) {

@@ -51,6 +51,14 @@ pub fn merge_lines<'a>(
             merged[at] = Merged { origin: origin.map(|origin| removed[origin]), body: body.into() };
         }
     }
+    // A further copy of a line is spelled as the file spells that line.
+    let spellings: HashMap<_, _> = (0..old.len()).map(|at| (old[at].body, stored(at))).collect();
+    for (line, merged) in new.iter().zip(&mut merged).filter(|(_, merged)| merged.origin.is_none())
+    {
+        if let Some(body) = spellings.get(line.body).filter(|body| !body.contains('\n')) {
+            merged.body = Cow::Borrowed(body);
+        }
+    }
     Some(merged)
 }
 

@@ -22,6 +22,7 @@ fn check(rows: &[[&str; 4]]) {
 #[test]
 fn shared_lines_keep_their_bytes_even_if_they_move() {
     check(&[
+        ["a = 'it’s'\n", "a = 'it's'", "a = 'it's'\na = 'it's'", "a = 'it’s'\na = 'it’s'\n"],
         ["X=1  \necho a\n", "X = 1\necho a", "X = 1\necho b", "X=1  \necho b\n"],
         ["“a”  \nb\t\n", "\"a\"\nb", "b\n\"a\"", "b\t\n“a”  \n"],
         ["a\n \nb\n", "a\n\nb", "a\n\nc", "a\n \nc\n"],
@@ -57,6 +58,9 @@ fn a_changed_line_keeps_the_characters_of_its_unchanged_part() {
 #[test]
 fn the_files_spacing_never_changes_what_new_tokens_mean() {
     check(&[
+        ["if (a and\n    b):\n", "if (a and b):", "if a and b:", "if a and b:\n"],
+        ["x =\n  a + b;\n", "x = a + b;", "return a + b;", "return a + b;\n"],
+        ["cmd -a \nend\n", "cmd -a\nend", "cmd -a \\\n  -b\nend", "cmd -a \\\n  -b\nend\n"],
         ["a+b\n", "a + b", "a in b", "a in b\n"],
         ["a-b\n", "a - b", "a - -b", "a- -b\n"],
         ["a + b\n", "a+b", "a+=b", "a += b\n"],
@@ -114,6 +118,9 @@ fn what_could_be_written_in_two_ways_is_refused() {
         ["f {\n  g {\n  }\n}\n", "g {\n}\n}", "g {\n}"],
         // A curly quote or a straight one.
         ["s = \"a “b” c\"\n", "s = \"a \"b\" c\"", "s = \"a \" + b + \" c\""],
+        ["x = “a”\n", "x = “a\"", "x = \"a\""],
+        // All that changes is what the old text got wrong.
+        ["f(“a”)\n", "f(\"a\" )", "f(\"a\")"],
         // The file goes on where the old text has a line break.
         ["x=1 + 2\n", "x = 1\n", "x = 5\n"],
         ["f(a, b)\n", "f(\n  a,\n  b)", "f(\n  a, # one\n  b)"],
@@ -134,4 +141,53 @@ fn an_edit_is_carried_to_a_passage_with_other_words() {
     assert_eq!(within("n = amount * 2", "n = 0"), Some(text.replace("count * 2", "0")));
     // The comment that the old text lacks would go with its line.
     assert_eq!(within(old, "n = amount * 2"), None);
+}
+
+#[test]
+fn indentation_is_written_as_typed_if_the_old_text_has_the_files() {
+    check(&[
+        [
+            "A = a \\\n    b\n",
+            "A=a \\\n    b",
+            "A=a \\\n    b\nc:\n\trm",
+            "A = a \\\n    b\nc:\n\trm\n",
+        ],
+        ["all:\n    a \n    b\n", "    a\n    b", "\ta\n\tb", "all:\n\ta \n\tb\n"],
+        [
+            "  a \n  if b:\n    c\n",
+            "  a\n  if b:\n    c",
+            "    a\n    if b:\n        c",
+            "    a \n    if b:\n        c\n",
+        ],
+    ]);
+}
+
+#[test]
+fn an_aligned_line_is_no_level() {
+    let text = "{\n\tf(a,\n\t    b);\n\tg();\n";
+    let old = "    f(a,\n        b);\n    g();";
+    check(&[
+        [
+            text,
+            old,
+            &format!("{old}\n    if (x)\n        h();"),
+            &format!("{text}\tif (x)\n\t\th();\n"),
+        ],
+        [text, old, &old.replace("b);", "c,\n        b);"), &text.replace("b);", "c,\n\t    b);")],
+    ]);
+}
+
+#[test]
+fn an_exact_match_without_its_indentation_leaves_none_behind() {
+    let text = "a:\n  b:\n    c: 1\n    e: 1\n  d: 2\n";
+    check(&[
+        [text, "  e: 1\n", "", "a:\n  b:\n    c: 1\n  d: 2\n"],
+        [text, "e: 1\n", "", "a:\n  b:\n    c: 1\n  d: 2\n"],
+        [text, "e: 1\n  d: 2", "  d: 2", "a:\n  b:\n    c: 1\n  d: 2\n"],
+        ["f:\n    x = 1\n", "x = 1", "with a:\n    x = 1", "f:\n    with a:\n        x = 1\n"],
+        ["f:\n    x = 1\n", "x = 1", "with a:\n        x = 1", "f:\n    with a:\n        x = 1\n"],
+        ["f:\n    x = 1\n", "x = 1", "x = 1\ny = 2", "f:\n    x = 1\ny = 2\n"],
+    ]);
+    let twice = ladder::locate("a:\n  x\nb:\n      x\n", "    x", "    x\n    y", false);
+    assert_eq!(twice, Err(Miss::Ambiguous(ladder::Rung::Indentation, vec![2, 4])));
 }

@@ -61,7 +61,8 @@ pub fn merge(old: &[OldLine], new: &[&str]) -> Option<Vec<(Option<usize>, String
             kept.take_if(|_| !quotes_are_clear || !token.text.is_ascii());
         }
     }
-    let lines = hunk.new.lines.iter().map(|line| hunk.write(line.clone()));
+    let may_break = hunk.changes_only_words();
+    let lines = hunk.new.lines.iter().map(|line| hunk.write(line.clone(), may_break));
     Some(origins.into_iter().zip(lines).collect())
 }
 
@@ -111,7 +112,12 @@ impl Hunk<'_> {
             );
         }
         // Words may move to another line, as in a paragraph that is wrapped anew. Punctuation alone is the same by chance.
-        let across = self.equal_runs(0..self.old.all.len(), 0..self.new.all.len());
+        let is_short = self.old.lines.len().max(self.new.lines.len()) <= 2 * REACH;
+        let across = if is_short {
+            self.equal_runs(0..self.old.all.len(), 0..self.new.all.len())
+        } else {
+            Vec::new()
+        };
         let has_word =
             |run: &Run| self.old.all[run.0.clone()].iter().any(|token| is_word(token.text));
         runs.extend(across.into_iter().filter(has_word));
@@ -174,13 +180,16 @@ impl Hunk<'_> {
             self.stored[at].text != self.old.all[at].text
                 && spelling::plain(self.stored[at].text) == quote
         };
-        let mut dropped = (0..self.old.all.len()).filter(|at| is_respelled(*at, "\"")).count();
+        let mut is_kept = vec![false; self.old.all.len()];
+        let (mut keeps_double, mut keeps_single) = (false, false);
         for (new_at, old_at) in self.kept.iter().enumerate() {
-            let Some(at) = old_at.filter(|at| is_respelled(*at, "\"") || is_respelled(*at, "'"))
-            else {
+            let Some(at) = *old_at else { continue };
+            is_kept[at] = true;
+            if !is_respelled(at, "\"") && !is_respelled(at, "'") {
                 continue;
-            };
-            dropped -= usize::from(is_respelled(at, "\""));
+            }
+            keeps_double |= is_respelled(at, "\"");
+            keeps_single |= is_respelled(at, "'");
             let closes = self.old.touches_previous(at) && is_word(self.old.all[at - 1].text);
             let opens = self.old.touches_previous(at + 1) && is_word(self.old.all[at + 1].text);
             if (closes && !self.new.touches_previous(new_at))
@@ -189,29 +198,33 @@ impl Hunk<'_> {
                 return false;
             }
         }
-        let keeps_any = self.kept.iter().flatten().any(|at| is_respelled(*at, "\""));
-        !keeps_any || dropped % 2 == 0
+        let dropped = || (0..is_kept.len()).filter(|at| !is_kept[*at]);
+        let doubles = dropped()
+            .filter(|at| is_respelled(*at, "\"") || matches!(self.stored[*at].text, "“" | "”"));
+        let splits_doubles = keeps_double && doubles.count() % 2 == 1;
+        let splits_singles = keeps_single && dropped().any(|at| self.stored[at].text == "‘");
+        !splits_doubles && !splits_singles
     }
 
-    fn write(&self, line: Range<usize>) -> String {
+    /// Whether only words and commas come and go. A bracket or a comment sign may decide where a line can break.
+    fn changes_only_words(&self) -> bool {
+        let is_sign = |token: &&Token| !is_word(token.text) && token.text != ",";
+        let new_signs = || self.new.all.iter().zip(&self.kept).filter(|(token, _)| is_sign(token));
+        new_signs().all(|(_, kept)| kept.is_some())
+            && new_signs().count() == self.old.all.iter().filter(is_sign).count()
+    }
+
+    /// `may_break` keeps the line breaks that only the file has, after a token that is kept.
+    fn write(&self, line: Range<usize>, may_break: bool) -> String {
         let mut text = String::new();
-        // After a new `#`, `//` or quote, a line break that only the file has would end the comment or the string.
-        let mut may_break = true;
         for at in line {
             let token = self.new.all[at];
             if let Some(typed) = token.gap {
-                text += self
-                    .stored_gap(at)
-                    .filter(|gap| may_break || !gap.contains('\n'))
-                    .unwrap_or(typed);
+                let is_safe =
+                    |gap: &&str| !gap.contains('\n') || (may_break && self.kept[at - 1].is_some());
+                text += self.stored_gap(at).filter(is_safe).unwrap_or(typed);
             }
-            match self.kept[at] {
-                Some(old_at) => text += self.stored[old_at].text,
-                None => {
-                    text += token.text;
-                    may_break &= is_word(token.text) || ",.()[]{}".contains(token.text);
-                }
-            }
+            text += self.kept[at].map_or(token.text, |old_at| self.stored[old_at].text);
         }
         text
     }

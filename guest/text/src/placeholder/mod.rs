@@ -2,18 +2,20 @@
 //!
 //! The wording alone decides nothing: text must go in the change that brings the line.
 
+mod fences;
 #[cfg(test)]
 mod tests;
 mod wording;
 
-use std::ops::Range;
+use std::cell::LazyCell;
+use std::collections::HashSet;
 
 use crate::diff::Hunk;
 use crate::lines::{self, CUT_MARK, CUT_START_MARK};
 use wording::{Likeness, likeness};
 
-/// A line that may be honest is taken as a placeholder only where this many more lines go than come.
-const LINES_LOST: usize = 3;
+/// Each costs a pass over the removed text, and a real one is found among the first.
+const MARKS_CHECKED: usize = 20;
 /// How the notices of a partial read start.
 const NOTICES: [&str; 4] = [
     "[File content truncated",
@@ -27,49 +29,60 @@ pub fn replacing_text<'a>(old: &str, new: &'a str, hunks: &[Hunk]) -> Option<&'a
     let removed = || hunks.iter().flat_map(|hunk| old[hunk.old_bytes.clone()].lines());
     // Rewording or removing a placeholder that was there loses nothing.
     removed().find(|line| !line.trim().is_empty() && likeness(line).is_none())?;
-    let mut fences = Fences::of(new);
-    let mut known: Option<Vec<&str>> = None;
+    let examples = LazyCell::new(|| fences::examples(new));
+    let moved = LazyCell::new(|| removed().map(str::trim).collect::<HashSet<_>>());
+    let mut marks = 0;
     for group in hunks.chunk_by(|a, b| !has_words(&old[a.old_bytes.end..b.old_bytes.start])) {
-        let count = |text: &str, side: fn(&Hunk) -> Range<usize>| {
+        let gone = || {
             group
                 .iter()
-                .flat_map(|hunk| text[side(hunk)].lines())
+                .flat_map(|hunk| old[hunk.old_bytes.clone()].lines())
                 .filter(|line| has_words(line))
-                .count()
         };
-        let (gone, come) =
-            (count(old, |hunk| hunk.old_bytes.clone()), count(new, |hunk| hunk.new_bytes.clone()));
-        for (offset, line, next) in group.iter().flat_map(|hunk| added_lines(new, hunk)) {
-            let stands_for_text = match likeness(line) {
-                _ if is_cut(line, removed) => true,
-                Some(Likeness::Clear) => !fences.enclose(offset),
-                // A comment without dots that has new code right below it is about that code.
-                Some(Likeness::Possible)
-                    if has_words(next) && !line.contains("...") && !line.contains('…') =>
-                {
-                    false
-                }
-                Some(Likeness::Possible) => {
-                    gone + usize::from(has_words(line)) >= come + LINES_LOST
-                        && !fences.enclose(offset)
-                }
-                None => false,
-            };
-            if !stands_for_text {
-                continue;
-            }
-            // A line that only moved is the file's own.
-            let known = known.get_or_insert_with(|| {
-                let mut lines: Vec<_> = removed().map(str::trim).collect();
-                lines.sort_unstable();
-                lines
-            });
-            if known.binary_search(&line.trim()).is_err() {
+        let added = || group.iter().flat_map(|hunk| added_lines(new, hunk));
+        let loss = LazyCell::new(|| Loss {
+            lines: gone().count() as isize
+                - added().filter(|(_, line, _)| has_words(line)).count() as isize,
+            has_code: gone().any(|line| !wording::is_comment(line)),
+        });
+        for (offset, line, next) in added() {
+            marks += usize::from(line.contains(CUT_MARK));
+            let is_placeholder = is_notice(line)
+                || (marks <= MARKS_CHECKED && is_cut(line, removed))
+                || likeness(line).is_some_and(|likeness| {
+                    loss.explains(likeness, line, next)
+                        && !examples.iter().any(|example| example.contains(&offset))
+                });
+            if is_placeholder && !moved.contains(line.trim()) {
                 return Some(line.trim());
             }
         }
     }
     None
+}
+
+/// What a change takes away at one place.
+struct Loss {
+    /// How many more lines go than come.
+    lines: isize,
+    /// Whether anything but comments goes.
+    has_code: bool,
+}
+
+impl Loss {
+    /// The more honest a line may be, the more must go for it to be a placeholder. `next` is the new line below it.
+    fn explains(&self, likeness: Likeness, line: &str, next: &str) -> bool {
+        let lost = self.lines + isize::from(has_words(line));
+        let has_dots = line.contains("...") || line.contains('…');
+        // A comment with new code right below it is likely about that code.
+        let heads_code = !has_dots && has_words(next);
+        match (likeness, heads_code) {
+            (Likeness::Clear, false) => has_dots || self.has_code || lost >= 3,
+            (Likeness::Clear, true) => lost >= 1,
+            (Likeness::Possible, false) => lost >= 3,
+            (Likeness::Possible, true) => lost >= 8,
+        }
+    }
 }
 
 /// Each line that a hunk adds, with its offset and the next one that it adds.
@@ -87,52 +100,17 @@ fn has_words(text: &str) -> bool {
     text.contains(char::is_alphanumeric)
 }
 
-/// Whether a line holds a mark that a read or a search put in place of text.
+fn is_notice(line: &str) -> bool {
+    NOTICES.iter().any(|notice| line.trim_start().starts_with(notice))
+}
+
+/// Whether a line is one of the file's, as a read or a search cut it.
 fn is_cut<'a, I: Iterator<Item = &'a str>>(line: &str, removed: impl Fn() -> I) -> bool {
     let line = line.trim();
-    if NOTICES.iter().any(|notice| line.starts_with(notice)) {
-        return true;
-    }
     let Some((shown, rest)) = line.split_once(CUT_MARK) else { return false };
     // In code that prints such a mark, it does not follow a piece of a longer line.
     let end = &shown[shown.floor_char_boundary(shown.len().saturating_sub(40))..];
     let was_longer =
         |old: &str| old.len() > shown.len() && old.contains(end) && !old.contains(CUT_MARK);
     (rest.is_empty() || shown.len() > 200) && removed().any(was_longer)
-}
-
-/// Follows the code fences of Markdown down a text. What they enclose is an example.
-struct Fences<'a> {
-    text: &'a str,
-    read: usize,
-    /// The run of backticks or tildes that opened the fence, while one is open.
-    open: Option<&'a str>,
-}
-
-impl<'a> Fences<'a> {
-    fn of(text: &'a str) -> Self {
-        // A model that wraps its whole answer in a fence is not giving an example.
-        let is_wrapped = text.starts_with("```")
-            && text.trim_end().ends_with("```")
-            && text.matches("```").count() == 2;
-        Self { text: if is_wrapped { "" } else { text }, read: 0, open: None }
-    }
-
-    /// `offset` is the start of a line, and rises from call to call.
-    fn enclose(&mut self, offset: usize) -> bool {
-        for line in self.text.get(self.read..offset).unwrap_or_default().lines() {
-            // A fence may be in a quotation or a documentation comment.
-            let line = line.trim_start_matches([' ', '\t', '>', '/', '!', '*', '#']);
-            let after = line.trim_start_matches('`');
-            let after = if after.len() < line.len() { after } else { line.trim_start_matches('~') };
-            let run = &line[..line.len() - after.len()];
-            match self.open {
-                Some(open) if run.starts_with(open) && after.trim().is_empty() => self.open = None,
-                None if run.len() >= 3 && !after.contains('`') => self.open = Some(run),
-                _ => {}
-            }
-        }
-        self.read = offset;
-        self.open.is_some()
-    }
 }

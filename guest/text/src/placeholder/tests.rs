@@ -4,7 +4,7 @@ use crate::diff::Diff;
 const OPEN: &str = "function open() {\n  return 1;\n}\n";
 const CLOSE: &str = "function close() {\n  flush();\n  sync();\n  return 2;\n}\n";
 
-const COMMENTS: [(&str, &str); 14] = [
+const COMMENTS: [(&str, &str); 15] = [
     ("// ", ""),
     ("//", ""),
     ("# ", ""),
@@ -18,10 +18,11 @@ const COMMENTS: [(&str, &str); 14] = [
     ("REM ", ""),
     ("(* ", " *)"),
     ("{# ", " #}"),
+    ("{{/* ", " */}}"),
     ("  pass  # ", ""),
 ];
 
-const WORDINGS: [&str; 39] = [
+const WORDINGS: [&str; 42] = [
     "...",
     "…",
     "... existing code ...",
@@ -54,6 +55,9 @@ const WORDINGS: [&str; 39] = [
     "original code continues",
     "rest of the parser logic",
     "<snip>",
+    "rest of the page",
+    "Code continues...",
+    "Existing code for loading and validating the config goes here",
     "TODO: rest of the code",
     "... 其余代码保持不变 ...",
     "其他代码不变",
@@ -153,6 +157,15 @@ fn an_example_in_a_fence_is_content_and_what_follows_it_is_not() {
     let example = "# Guide\n\n````md\n```js\n// ... existing code ...\n```\n````\n";
     assert_eq!(found(old, example), None);
     assert!(found(old, &format!("{example}\n[Rest of the document unchanged]\n")).is_some());
+    for no_fence in ["api\n~~~\n", "# ~~~~~~\n", "```\n"] {
+        assert!(
+            found(
+                old,
+                &format!("{no_fence}# ... existing code ...\nend\n{}", no_fence.replace('`', ""))
+            )
+            .is_some()
+        );
+    }
     assert!(found(old, "```js\n// ... existing code ...\n```\n").is_some());
 }
 
@@ -174,4 +187,7 @@ fn our_own_marks_are_not_written_back() {
 #[test]
 fn a_heading_over_new_code_passes() {
     assert_eq!(found(&[OPEN, CLOSE].concat(), "// Other helpers\nconst close = noop;\n"), None);
+    assert_eq!(found("f(x)\n", "# Keep existing settings\ng(x)\n"), None);
+    assert_eq!(found("# Tests\n\nOne.\n", "## Existing tests\n\nTwo.\n"), None);
+    assert!(found(&CLOSE.repeat(4), "// unchanged\nconst close = noop;\n").is_some());
 }

@@ -17,24 +17,24 @@ const MARKERS: &[char] = &[
     '/', '*', '#', '<', '>', '!', '-', ';', '%', '\'', '"', '{', '}', '(', ')', '[', ']', '_',
     '（', '）', ' ', '\t',
 ];
-const COMMENT_STARTS: [&str; 12] =
-    ["//", "/*", "#", "<!--", "--", ";", "%", "{#", "{/*", "(*", "' ", "\"\"\""];
+const COMMENT_STARTS: [&str; 14] =
+    ["//", "/*", "#", "<!--", "--", ";", "%", "{#", "{{", "REM ", "{/*", "(*", "' ", "\"\"\""];
 
 // Each word in these lists also stands for itself with a final `s`.
 /// Words that point at other text.
 const POINTERS: &str =
     "additional earlier existing more old original other previous prior remainder remaining rest";
 /// Words that say that text is not there, or has not changed.
-const OMISSIONS: &str = "brevity elided intact omitted same shown snip snipped truncated unchanged unmodified untouched";
+const OMISSIONS: &str = "brevity continues elided intact omitted same shown snip snipped truncated unchanged unmodified untouched";
 /// What such text consists of.
 const SUBJECTS: &str = "\
     attribute block body case class classes code component config configuration constant content css declaration \
     definition dependencies document endpoint entries export field file function handler helper html implementation \
-    import item jsx line logic markup method module option properties prop route rule script section setting style \
+    import item jsx line logic markup method module option page properties prop route rule script section setting style \
     stuff test text variable";
 const FILLERS: &str = "\
-    a above after all and are as be been before below continue continues else etc everything exactly follow follows for \
-    from go goes has have here in insert is it keep kept leave left no not of on part paste place preserve preserved put \
+    a above after all and are as be been before below continue else etc everything exactly follow follows for \
+    from go goes has have here in insert is it keep kept leave left of on part paste place preserve preserved put \
     remain remains so stay stays the this to todo was were will with your";
 /// The same in other languages, and phrases whose words say nothing alone.
 const PHRASES: &str = "\
@@ -79,18 +79,22 @@ pub fn likeness(line: &str) -> Option<Likeness> {
             || has_final_dots(line);
         return if is_set_apart { judge(line, true) } else { None };
     };
-    // After code, a comment is more likely about that code.
+    // After code, a comment is more likely about that code. `##` starts a heading in Markdown.
     let found = judge(comment, false)?;
-    Some(if comment.len() == line.len() || comment.contains("...") {
+    Some(if (comment.len() == line.len() && !line.starts_with("##")) || comment.contains("...") {
         found
     } else {
         Likeness::Possible
     })
 }
 
+pub fn is_comment(line: &str) -> bool {
+    COMMENT_STARTS.iter().any(|start| line.trim_start().starts_with(start))
+}
+
 /// The comment that is the line, or that ends it.
 fn comment(line: &str) -> Option<&str> {
-    if COMMENT_STARTS.iter().any(|start| line.starts_with(start)) || line.starts_with("REM ") {
+    if is_comment(line) {
         return Some(line);
     }
     let start = [" //", " /*", " # ", " <!--"].iter().filter_map(|start| line.find(start)).min()?;
@@ -134,6 +138,9 @@ fn judge(text: &str, is_bare: bool) -> Option<Likeness> {
     } else {
         (after_dots.is_some() && (has_cue || words.others <= 2))
             || (has_cue && words.others == 0)
+            || ["existing code", "previous code", "rest of the code"]
+                .iter()
+                .any(|start| text.starts_with(start))
             || (words.ends_omitting && words.others <= 2)
             || (words.starts_with_cue
                 && (words.has_subject || has_final_dots(&text))

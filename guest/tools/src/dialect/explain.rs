@@ -40,7 +40,7 @@ pub fn failure(context: &Context, path: &str, listed_edits: usize, failure: Fail
                 "{path} has changed since it was read, and you have seen only a part of it since."
             ),
             format!(
-                "Read the rest, from line {first_unseen}, or change a part with {}.",
+                "Read the rest (line {first_unseen} is the first unseen), or change a part with {}. To overwrite it anyway, set discard_unseen to true.",
                 context.about.spell("edit-file")
             ),
         ),
@@ -199,7 +199,7 @@ fn tool_error(context: &Context, path: &str, error: ToolError) -> (String, Strin
         ),
         ToolError::MisdeclaredEncoding((declared, actual)) => say(
             format!(
-                "{path} would declare the encoding {declared}, but is in {actual}, and no tool converts it."
+                "{path} would by its declaration be read as {declared}, but is in {actual}, and no tool converts it."
             ),
             "Keep the declaration, or ask the user to convert the file.",
         ),

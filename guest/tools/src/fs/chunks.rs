@@ -131,7 +131,11 @@ impl Chunks {
             let holds_sample = is_last || bytes.len() - from >= charset::SAMPLE_BYTES;
             // Text that was borrowed is valid UTF-8, and needs no second look.
             let encoding = match text {
-                Cow::Borrowed(_) if holds_sample => Detected::UTF_8,
+                Cow::Borrowed(_)
+                    if holds_sample && !charset::may_be_utf8_by_chance(&bytes[from..]) =>
+                {
+                    Detected::UTF_8
+                }
                 _ => Detected::of(
                     &self.file.read(0, charset::DECLARATION_BYTES)?,
                     &self.file.read(start + from as u64, charset::SAMPLE_BYTES)?,

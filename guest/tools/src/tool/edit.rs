@@ -146,13 +146,15 @@ fn absence(text: &str, old: &str, new: &str) -> Mismatch {
         return Mismatch::Absent(near);
     };
     let first = 1 + lines::count_newlines(&text[..found.start]);
-    let last = first + lines::count(&text[found]) - 1;
+    let last = first + lines::count(&text[found.clone()]) - 1;
     let is_near = near.as_ref().is_some_and(|near| {
         near.first_line <= last && first < near.first_line + lines::count(&near.text)
     });
     // What an edit only keeps of its old text is there whether the edit was made or not.
     let only_deletes = ladder::find(old, new) != Err(Miss::Absent);
-    let is_distinct = new.trim().len() >= DISTINCT_CHARACTERS;
+    let is_whole_line = text[lines::around(text, found.start)].trim() == new.trim();
+    let starts_alike = old.split_whitespace().next() == new.split_whitespace().next();
+    let is_distinct = new.trim().len() >= DISTINCT_CHARACTERS || (is_whole_line && starts_alike);
     if is_near && (is_distinct || 2 * new.len() >= old.len()) {
         Mismatch::AlreadyMade((first, near.filter(|_| only_deletes)))
     } else if is_distinct && !only_deletes {
