@@ -11,9 +11,9 @@ use rootbound_wit::tools::Modality;
 
 use crate::instance::{Blueprint, outside_async};
 use crate::sandbox::Grant;
-use crate::surroundings::{self, Git, with_slashes};
+use crate::surroundings::{self, AgentFiles, Git, with_slashes};
 use crate::workspace::{Approver, Calls};
-use crate::{Engine, Error, Model, Workspace};
+use crate::{Engine, Error, Model, Workspace, code_cache};
 
 /// More instances than this gain little for one search, and each costs memory.
 const MOST_SCANNERS: usize = 8;
@@ -82,7 +82,7 @@ impl Builder {
         self.configure(|config| config.deny.get_or_insert_default().push(rule.into()))
     }
 
-    /// What the model takes besides text. The default is everything.
+    /// What the model takes besides text. The default is everything, and a PDF then comes with its text.
     pub fn modalities(self, modalities: &[Modality]) -> Self {
         self.configure(|config| config.modalities = Some(modalities.to_vec()))
     }
@@ -124,7 +124,7 @@ impl Builder {
         Self { indexing, ..self }
     }
 
-    /// Reads neither the agent's settings nor git's global ignore file from the home folder.
+    /// Reads neither the agent's settings nor git's from the home folder or the system.
     pub fn without_user_files(self) -> Self {
         Self { reads_user_files: false, ..self }
     }
@@ -157,19 +157,14 @@ impl Builder {
             spellings(&given).iter().map(|path| with_slashes(path)).filter(|alias| *alias != name),
         );
         // Compiled code runs outside the sandbox, so no tool may touch it.
-        if let Some(cache) = engine.cache.as_ref().and_then(|cache| cache.strip_prefix(&root).ok())
-        {
-            let escaped: String = with_slashes(cache)
-                .chars()
-                .flat_map(|c| (c != '/').then_some('\\').into_iter().chain([c]))
-                .collect();
-            config.deny.get_or_insert_default().push(format!("/{escaped}/*").replace("//", "/"));
+        for cache in code_cache::all_folders().chain(engine.cache.clone()) {
+            config
+                .deny
+                .get_or_insert_default()
+                .extend(cache.strip_prefix(&root).map(rule_for_folder));
         }
-        if let Some(home) =
-            std::env::home_dir().filter(|_| self.reads_user_files && config.home_settings.is_none())
-        {
-            config.home_settings = surroundings::home_settings(&home, config.dialect)?;
-        }
+        let agent_files = AgentFiles::new(root.clone(), &config, self.reads_user_files);
+        agent_files.environment()?;
         let serves = |purpose| model.as_ref().is_some_and(|model| model.serves(purpose));
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let scanners = self.scanners.unwrap_or_else(cores).clamp(1, MOST_SCANNERS) as u32;
@@ -190,10 +185,19 @@ impl Builder {
             time: self.time,
         };
         let calls = outside_async(|| {
-            Calls::new(Blueprint { engine, grant, config }, git, model, indexing)
+            Calls::new(Blueprint { engine, grant, config, agent_files }, git, model, indexing)
         })?;
         Ok(Workspace { calls: Arc::new(calls), approver: self.approver })
     }
+}
+
+/// A rule in gitignore syntax for all that is in a folder of the root.
+fn rule_for_folder(folder: &Path) -> String {
+    let escaped: String = with_slashes(folder)
+        .chars()
+        .flat_map(|c| (c != '/').then_some('\\').into_iter().chain([c]))
+        .collect();
+    if escaped.is_empty() { "/*".to_owned() } else { format!("/{escaped}") }
 }
 
 /// How the user may spell a root that is reached through a link: as given, and as the shell has it.

@@ -1,5 +1,5 @@
-//! Cheaper versions of the WASI calls that a search makes most. They play no part in confinement: wasmtime
-//! still resolves every path, and the rest only read descriptors that it has opened.
+//! Cheaper versions of the WASI calls that a search makes most. wasmtime still resolves every path to its
+//! folder, and the rest only read descriptors that are open.
 //!
 //! wasmtime's own `read` clears a buffer each time and needs a second call to find the end of a file. Its
 //! `read-directory` stats every entry, and its blocking calls enter an async runtime for nothing.
@@ -19,6 +19,8 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
     DescriptorFlags, DescriptorType, DirectoryEntry, ErrorCode, HostDescriptor, OpenFlags,
     PathFlags,
 };
+
+use crate::open::open_at;
 
 /// The version that wasmtime-wasi defines. Under another name these would not take the place of its own.
 const INTERFACE: &str = "wasi:filesystem/types@0.2.12";
@@ -44,7 +46,7 @@ pub fn add_to_linker<T: WasiView>(linker: &mut Linker<T>) -> wasmtime::Result<()
     types.func_wrap(
         "[method]descriptor.open-at",
         |mut store: StoreContextMut<T>, (folder, lookup, path, how, access): OpenAt| {
-            at_once(store.data_mut().filesystem().open_at(folder, lookup, path, how, access))
+            at_once(open_at(store.data_mut().filesystem(), folder, lookup, path, how, access))
         },
     )?;
     types.func_wrap(

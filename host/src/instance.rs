@@ -9,6 +9,7 @@ use wasmtime::Store;
 use wasmtime::component::ResourceAny;
 
 use crate::sandbox::{self, Grant, State, Stop};
+use crate::surroundings::AgentFiles;
 use crate::{Engine, Error};
 
 /// What every instance of one workspace is made from.
@@ -16,6 +17,7 @@ pub struct Blueprint {
     pub engine: Engine,
     pub grant: Grant,
     pub config: Config,
+    pub agent_files: AgentFiles,
 }
 
 pub struct Instance {
@@ -26,7 +28,7 @@ pub struct Instance {
 }
 
 impl Instance {
-    pub fn new(Blueprint { engine, grant, config }: &Blueprint) -> Result<Self, Error> {
+    pub fn new(Blueprint { engine, grant, config, .. }: &Blueprint) -> Result<Self, Error> {
         let mut store = sandbox::store(engine.component.engine(), grant)?;
         // A short limit is meant for calls, and must not keep an instance from starting.
         sandbox::start_clock(&mut store, grant.time.max(rootbound_wit::limits::CALL_TIME), None);

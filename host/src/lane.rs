@@ -1,9 +1,10 @@
 //! A place for an instance: it starts one when needed, and replaces one that died.
 
 use std::collections::HashSet;
+use std::sync::Arc;
 
 use rootbound_front::Watch;
-use rootbound_wit::session::{GuestSession, Repository};
+use rootbound_wit::session::{Environment, GuestSession, Repository};
 use wasmtime::Store;
 use wasmtime::component::ResourceAny;
 
@@ -19,7 +20,8 @@ const SWOLLEN_BYTES: usize = 128 << 20;
 pub struct Lane {
     instance: Option<Instance>,
     /// What the instance was last told.
-    repository: Option<Repository>,
+    repository: Option<Arc<Repository>>,
+    environment: Option<Arc<Environment>>,
     /// Keeps the promises made to the instance's index, and ends with it.
     watcher: Option<Watcher>,
     /// Calls that are paused in the instance.
@@ -63,13 +65,29 @@ impl Lane {
         })
     }
 
+    /// Gives the instance the agent's own files, if they have changed.
+    pub fn tell_environment(&mut self, blueprint: &Blueprint) -> Result<(), String> {
+        let environment = blueprint
+            .agent_files
+            .environment()
+            .map_err(|error| format!("the user must mend a file of rules ({error})"))?;
+        if !self.environment.as_ref().is_some_and(|told| Arc::ptr_eq(told, &environment)) {
+            self.invoke(blueprint, None, |guest, store, session| {
+                guest.call_set_environment(store, session, &environment)
+            })?;
+            self.environment = Some(environment);
+        }
+        Ok(())
+    }
+
     /// Tells the instance what has changed since its last search.
     pub fn catch_up(
         &mut self,
         blueprint: &Blueprint,
-        repository: &Repository,
+        repository: &Arc<Repository>,
     ) -> Result<(), String> {
-        if self.repository.as_ref() != Some(repository) {
+        self.tell_environment(blueprint)?;
+        if !self.repository.as_ref().is_some_and(|told| Arc::ptr_eq(told, repository)) {
             self.invoke(blueprint, None, |guest, store, session| {
                 guest.call_set_repository(store, session, repository)
             })?;

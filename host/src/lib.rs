@@ -25,6 +25,7 @@
 //! and exhausted memory, after which the next call gets a new instance.
 
 mod builder;
+mod code_cache;
 #[cfg_attr(not(unix), path = "no_draft.rs")]
 mod draft;
 mod engine;
@@ -33,8 +34,11 @@ mod fast_reads;
 mod instance;
 mod lane;
 mod model;
+#[cfg(unix)]
+mod open;
 mod openai;
 mod sandbox;
+mod stamp;
 mod surroundings;
 #[cfg_attr(not(unix), path = "no_watch.rs")]
 mod watch;

@@ -54,6 +54,8 @@ struct HostOptions {
 }
 
 fn main() -> ExitCode {
+    #[cfg(unix)]
+    prepare_process();
     let written = match Cli::parse().action {
         Action::Shared(command) => {
             let succeeded = command
@@ -79,13 +81,42 @@ fn main() -> ExitCode {
     )
 }
 
+#[cfg(unix)]
+#[allow(unsafe_code, reason = "a system call")]
+fn prepare_process() {
+    // A write past `ulimit -f` then fails with an error, and does not end the process.
+    // SAFETY: it installs no handler, and no other thread runs yet.
+    unsafe { libc::signal(libc::SIGXFSZ, libc::SIG_IGN) };
+    // A parent may hand over pipes that do not block, on which a read would look like the end of input.
+    _ = rustix::io::ioctl_fionbio(std::io::stdin(), false);
+    _ = rustix::io::ioctl_fionbio(std::io::stdout(), false);
+    _ = rustix::io::ioctl_fionbio(std::io::stderr(), false);
+}
+
+/// Desktop clients start their servers in the home folder or in `/`, which the user never meant to share.
+fn check_unnamed_root() -> Result<(), Error> {
+    let Ok(here) = dunce::canonicalize(".") else { return Ok(()) };
+    let home = std::env::home_dir().and_then(|home| dunce::canonicalize(home).ok());
+    if here.parent().is_some() && !home.is_some_and(|home| home.starts_with(&here)) {
+        return Ok(());
+    }
+    Err(Error::Setup(format!(
+        "rootbound mcp was started in {}, and will not serve all of that unasked. Name the project with --root DIR.",
+        here.display()
+    )))
+}
+
 fn open(
     given: Config,
     Common { root, host, .. }: &Common<HostOptions>,
 ) -> Result<Workspace, Error> {
+    let is_server = given.one_shot == Some(false);
+    if is_server && root.is_none() {
+        check_unnamed_root()?;
+    }
     let root = root.as_deref().unwrap_or(".");
     let mut builder = Workspace::builder(root).indexing(host.index);
-    if let (Some(false), Ok(this_program)) = (given.one_shot, std::env::current_exe()) {
+    if is_server && let Ok(this_program) = std::env::current_exe() {
         let mut compiler = std::process::Command::new(this_program);
         compiler
             .args(["tools", "--root", root])

@@ -54,6 +54,17 @@ pub enum Stop {
 pub fn engine() -> wasmtime::Result<Engine> {
     let mut config = Config::new();
     config.epoch_interruption(true).max_wasm_stack(1 << 20).generate_address_map(false);
+    // Each instance reserves 4 GiB of addresses to spare bounds checks, which `ulimit -v` may not leave room for.
+    #[cfg(unix)]
+    if rustix::process::getrlimit(rustix::process::Resource::As)
+        .current
+        .is_some_and(|bytes| bytes < 128 << 30)
+    {
+        config
+            .memory_reservation(0)
+            .memory_guard_size(64 << 10)
+            .memory_reservation_for_growth(64 << 20);
+    }
     let engine = Engine::new(&config)?;
     let weak = engine.weak();
     std::thread::Builder::new().name("rootbound-ticks".to_owned()).spawn(move || {

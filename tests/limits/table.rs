@@ -31,6 +31,12 @@ impl Amount for u64 {
     }
 }
 
+impl Amount for u32 {
+    fn amount(self) -> f64 {
+        self.into()
+    }
+}
+
 impl Amount for usize {
     fn amount(self) -> f64 {
         self as f64
@@ -47,7 +53,8 @@ fn the_docs_agree_with_the_code() {
         REQUEST CHANGED_FILE NOTEBOOK LINE RULE_FILE PATH PATTERN IMAGE_FILE PDF_FILE MEDIA QWEN_MEDIA
         IMAGE_PIXELS PDF_PAGES PDF_TOKENS EDITS GLOBS FOLDER_DEPTH BACKTRACKING REPLY_CHARACTERS
         COUNTED_MATCHES PAUSED_CALLS INDEX_BYTES INDEXED_PATHS SEARCH_TIME LOCK_TIME CALL_TIME
-        INSTANCE_BYTES COMPILED_PATTERN JSON_DEPTH UNSEEN_LINES
+        INSTANCE_BYTES COMPILED_PATTERN JSON_DEPTH UNSEEN_LINES GIT_INDEX OFFSET MESSAGE MEDIA_SERIES
+        USUAL_CHARACTERS SETTING_CHARACTERS
     );
     for name in CODE.lines().filter_map(|line| line.strip_prefix("pub const ")?.split(':').next()) {
         let amount = amounts.get(name).unwrap_or_else(|| panic!("{name} is not listed above"));

@@ -64,7 +64,14 @@ impl session::Config {
 impl session::Reply {
     /// A failed call, told to the model and the user alike.
     pub fn error(message: impl Into<String>) -> Self {
-        let message = message.into();
+        let mut message = message.into();
+        // It may quote an argument of any size. Its end says what to do next.
+        if message.len() > limits::USUAL_CHARACTERS as usize {
+            message.replace_range(
+                message.floor_char_boundary(500)..message.floor_char_boundary(message.len() - 500),
+                " ... ",
+            );
+        }
         let parts = vec![session::Part::Text(message.clone())];
         Self {
             is_error: true,
@@ -82,5 +89,34 @@ impl session::Reply {
             session::Part::InlineData(_) => None,
         });
         texts.collect::<Vec<_>>().join("\n")
+    }
+}
+
+impl session::Repository {
+    /// For a host that tells nothing of git.
+    pub fn unknown() -> Self {
+        Self {
+            contains_root: false,
+            global_rules: Vec::new(),
+            rules: Vec::new(),
+            root: None,
+            ignore_case: None,
+            index: None,
+        }
+    }
+}
+
+impl session::Environment {
+    /// For a host that tells nothing of the user's files.
+    pub fn unknown() -> Self {
+        Self {
+            home: None,
+            settings: Vec::new(),
+            system_settings: Vec::new(),
+            ignore_files: Vec::new(),
+            policies: Vec::new(),
+            admin_policies: Vec::new(),
+            protected: Vec::new(),
+        }
     }
 }

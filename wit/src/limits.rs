@@ -17,10 +17,12 @@ const fn bytes(subject: &'static str, maximum: u64) -> Bound {
 }
 
 pub const REQUEST: Bound = bytes("a request", 64 << 20);
+pub const MESSAGE: Bound = bytes("an MCP message", 10 << 20);
 pub const CHANGED_FILE: Bound = bytes("a file that is changed", 128 << 20);
 pub const NOTEBOOK: Bound = bytes("a notebook", CHANGED_FILE.maximum);
 pub const LINE: Bound = bytes("a line", 256 << 20);
 pub const RULE_FILE: Bound = bytes("an ignore or settings file", 4 << 20);
+pub const GIT_INDEX: Bound = bytes("git's index", 512 << 20);
 pub const PATH: Bound = bytes("a path", 4096);
 pub const PATTERN: Bound = bytes("a pattern", 32 << 10);
 pub const COMPILED_PATTERN: Bound = bytes("a compiled pattern", 64 << 20);
@@ -29,12 +31,16 @@ pub const PDF_FILE: Bound = bytes("a PDF", 512 << 20);
 pub const MEDIA: Bound = bytes("media in a reply", 20 << 20);
 /// 9.9 MiB once in base64.
 pub const QWEN_MEDIA: Bound = Bound { maximum: (99 << 20) / 10 * 3 / 4, ..MEDIA };
+/// Pages of a PDF, or the files of a bulk read. In base64 they fit one MCP message.
+pub const MEDIA_SERIES: Bound = bytes("several pictures in one reply", 7 << 20);
 pub const IMAGE_PIXELS: Bound = Bound { subject: "an image", maximum: 8192 * 8192, unit: "pixels" };
 pub const PDF_PAGES: Bound = Bound { subject: "one read of a PDF", maximum: 20, unit: "pages" };
 pub const PDF_TOKENS: Bound =
     Bound { subject: "the text of PDF pages", maximum: 12_000, unit: "tokens" };
 pub const EDITS: Bound = Bound { subject: "one call", maximum: 1000, unit: "edits" };
 pub const GLOBS: Bound = Bound { subject: "one call", maximum: 1000, unit: "patterns" };
+pub const OFFSET: Bound =
+    Bound { subject: "the offset of a search", maximum: 100_000, unit: "matches" };
 pub const FOLDER_DEPTH: Bound =
     Bound { subject: "a search", maximum: 256, unit: "levels of folders" };
 /// serde_json's own limit.
@@ -42,7 +48,11 @@ pub const JSON_DEPTH: Bound = Bound { subject: "JSON arguments", maximum: 127, u
 pub const BACKTRACKING: Bound =
     Bound { subject: "backtracking on one line", maximum: 1_000_000, unit: "steps" };
 
-/// The text of one reply is cut here, whatever a dialect or its settings allow.
+/// The text of a dialect's reply stays below this, unless the settings say otherwise.
+pub const USUAL_CHARACTERS: u32 = 100_000;
+/// The most that the settings can allow. It fits an MCP message even if JSON escapes every character.
+pub const SETTING_CHARACTERS: u32 = 1_500_000;
+/// The text of a result of the typed interface is cut here.
 pub const REPLY_CHARACTERS: u64 = 8 << 20;
 /// After a partial read or a search hit, a whole-file write may drop this many lines that the model has not seen.
 pub const UNSEEN_LINES: u64 = 20;

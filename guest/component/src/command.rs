@@ -4,7 +4,7 @@ use clap::{Args, Parser};
 use rootbound_front::{Backend, Command, EXAMPLES, Job, Outcome, Watch};
 use rootbound_tools::Session;
 use rootbound_wit::session::{
-    Answer, Approval, Config, Decision, Declaration, Pause, Request, Services, Step,
+    Answer, Approval, Config, Decision, Declaration, Effect, Pause, Request, Services, Step,
 };
 
 use crate::Component;
@@ -65,6 +65,10 @@ impl Backend for Local {
 
     fn decide(&self, call: u64, decision: Decision, watch: &Watch) -> Outcome {
         self.follow(self.0.resume(call, Answer::Decision(decision)), watch)
+    }
+
+    fn effect(&self, tool: &str) -> Option<Effect> {
+        self.0.effects().into_iter().find(|(name, _)| name == tool).map(|(_, effect)| effect)
     }
 
     fn has_threads(&self) -> bool {

@@ -2,7 +2,8 @@
 
 use rootbound_tools::typed;
 use rootbound_wit::session::{
-    self, Answer, Approval, Config, Declaration, Disturbance, Repository, Sighting, Step,
+    self, Answer, Approval, Config, Declaration, Disturbance, Environment, Repository, Sighting,
+    Step,
 };
 use rootbound_wit::tools::{
     self, CellEdit, Change, Conditions, GlobRequest, GlobResult, GrepRequest, GrepResult,
@@ -86,6 +87,10 @@ impl session::GuestSession for Session {
 
     fn set_repository(&self, repository: Repository) {
         self.0.set_repository(repository);
+    }
+
+    fn set_environment(&self, environment: Environment) {
+        self.0.set_environment(environment);
     }
 
     fn scan(&self, job: Vec<u8>) -> Vec<u8> {

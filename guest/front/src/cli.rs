@@ -64,7 +64,7 @@ pub struct Common<Host: Args> {
     /// The tools to offer, or `all`, whatever settings.json says
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
     tools: Option<Vec<String>>,
-    /// What the model takes besides text [default: all]
+    /// What the model takes besides text [default: all, and a PDF comes with its text]
     #[arg(long, value_enum, value_name = "KINDS", value_delimiter = ',')]
     modalities: Option<Vec<Input>>,
     /// After how long a search returns what it has [default: 30000]
@@ -138,16 +138,15 @@ impl<Host: Args> Common<Host> {
             (Input::Video, Modality::Video),
             (Input::Pdf, Modality::Pdf),
         ];
-        let chosen = self.modalities.as_ref().filter(|chosen| !chosen.contains(&Input::All));
         Config {
             root: self.root.clone(),
             read_only: Some(self.read_only),
             tools: self.tools.clone(),
             deny: Some(self.deny.clone()),
-            modalities: chosen.map(|chosen| {
+            modalities: self.modalities.as_ref().map(|chosen| {
                 kinds
                     .into_iter()
-                    .filter(|(input, _)| chosen.contains(input))
+                    .filter(|(input, _)| chosen.contains(input) || chosen.contains(&Input::All))
                     .map(|(_, kind)| kind)
                     .collect()
             }),

@@ -9,7 +9,7 @@ mod show;
 
 use std::sync::Arc;
 
-use rootbound_wit::session::{Approval, Decision, Declaration, Proposal, Reply};
+use rootbound_wit::session::{Approval, Decision, Declaration, Effect, Proposal, Reply};
 
 pub use cli::{Command, Common, EXAMPLES, system_encoding};
 pub use declare::{Format, declare};
@@ -23,6 +23,9 @@ pub trait Backend {
 
     /// Goes on with a call that proposed a change.
     fn decide(&self, call: u64, decision: Decision, watch: &Watch) -> Outcome;
+
+    /// What a tool does, whether it is on or not. `None` if the dialect has no such tool.
+    fn effect(&self, tool: &str) -> Option<Effect>;
 
     /// Whether [`Self::spawn`] really starts a thread.
     fn has_threads(&self) -> bool;

@@ -6,4 +6,4 @@ mod picture;
 mod raster;
 
 pub use pdf::{Pdf, PdfError};
-pub use picture::{ImageError, Picture, Scaled, prepare_image};
+pub use picture::{ImageError, ImageRules, Picture, Scaled, prepare_image};

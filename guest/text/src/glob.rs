@@ -28,7 +28,7 @@ impl Glob {
     pub fn new(pattern: &str, case_sensitive: bool) -> Result<Self, String> {
         let pattern = comparable(pattern, case_sensitive);
         refuse_unsupported(&pattern)?;
-        let segments: Vec<_> = segments(&pattern).into_iter().map(also_literal).collect();
+        let segments: Vec<_> = split_at(&pattern, '/').into_iter().map(also_literal).collect();
         let compile = |glob: &str| compile(glob, case_sensitive);
         let fixed = segments
             .iter()
@@ -80,7 +80,21 @@ impl Glob {
 
 /// Whether a name matches a pattern that knows only `*` and `?`.
 pub fn name_matches(pattern: &str, name: &str) -> bool {
-    wildmatch::WildMatch::new(pattern).matches(name)
+    match pattern.strip_prefix('*') {
+        // Searches test every name against such patterns.
+        Some(end) if !end.contains(['*', '?']) => name.ends_with(end),
+        _ => wildmatch::WildMatch::new(pattern).matches(name),
+    }
+}
+
+/// The globs in a list that commas part. If there are several, the whole is one too, since a name may hold a comma.
+pub fn split_list(list: &str) -> Vec<&str> {
+    let mut globs: Vec<_> =
+        split_at(list, ',').into_iter().map(str::trim).filter(|glob| !glob.is_empty()).collect();
+    if globs.len() != 1 && !list.contains('!') {
+        globs.push(list);
+    }
+    globs
 }
 
 /// globset ignores the case of ASCII alone.
@@ -119,11 +133,12 @@ fn syntax_of(pattern: &str) -> impl Iterator<Item = (usize, char, usize, bool)> 
     })
 }
 
-fn segments(pattern: &str) -> Vec<&str> {
-    let slashes =
-        syntax_of(pattern).filter(|&(_, c, depth, in_class)| c == '/' && depth == 0 && !in_class);
+/// The parts between the separators that lie outside braces and classes.
+fn split_at(pattern: &str, separator: char) -> Vec<&str> {
+    let separators = syntax_of(pattern)
+        .filter(|&(_, c, depth, in_class)| c == separator && depth == 0 && !in_class);
     let mut start = 0;
-    let ends = slashes.map(|(at, ..)| at).chain([pattern.len()]);
+    let ends = separators.map(|(at, ..)| at).chain([pattern.len()]);
     ends.map(|end| &pattern[std::mem::replace(&mut start, end + 1)..end]).collect()
 }
 

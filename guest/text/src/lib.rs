@@ -3,6 +3,7 @@
 pub mod binary;
 pub mod charset;
 pub mod diff;
+pub mod git;
 pub mod glob;
 pub mod ladder;
 pub mod line_set;

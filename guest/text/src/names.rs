@@ -34,6 +34,19 @@ pub fn extension(path: &str) -> String {
     name.rsplit_once('.').map_or_else(String::new, |(_, extension)| extension.to_ascii_lowercase())
 }
 
+/// Whether a file of this name usually holds keys and passwords.
+pub fn is_secret(name: &str) -> bool {
+    let Some(rest) =
+        name.get(..4).filter(|start| start.eq_ignore_ascii_case(".env")).map(|_| &name[4..])
+    else {
+        return false;
+    };
+    let is_template = |part: &str| {
+        ["example", "sample", "template"].iter().any(|word| part.eq_ignore_ascii_case(word))
+    };
+    rest.is_empty() || (rest.starts_with('.') && !rest.rsplit('.').next().is_some_and(is_template))
+}
+
 /// What a name plainly is, if not a name: a model that means a place by it must not get a new file or folder.
 ///
 /// `is_folder` says whether more of the path follows.

@@ -100,6 +100,11 @@ impl Text {
         &self.view
     }
 
+    /// The text with its line endings as they are stored.
+    pub fn with_own_endings(&self) -> Cow<'_, str> {
+        self.encoding().charset.decode(&self.bytes()[self.bom_len()..])
+    }
+
     pub fn bytes(&self) -> &[u8] {
         self.stored.as_ref().map_or(self.view.as_bytes(), |stored| &stored.bytes)
     }

@@ -7,8 +7,8 @@ use std::rc::Rc;
 
 use rootbound_wit::limits;
 use rootbound_wit::session::{
-    Answer, Approval, Config, Declaration, Disturbance, Effect, Pause, Reply, Repository, Sighting,
-    Step,
+    Answer, Approval, Config, Declaration, Disturbance, Effect, Environment, Pause, Reply,
+    Repository, Sighting, Step,
 };
 use rootbound_wit::tools::ToolError;
 
@@ -110,6 +110,10 @@ impl Session {
 
     pub fn set_repository(&self, repository: Repository) {
         self.setup.repository.replace(Rc::new(repository));
+    }
+
+    pub fn set_environment(&self, environment: Environment) {
+        self.setup.set_environment(environment);
     }
 
     pub fn scan(&self, job: &[u8]) -> Vec<u8> {

@@ -4,7 +4,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 
 use rootbound_text::charset::Locale;
-use rootbound_wit::session::{Config, Dialect};
+use rootbound_wit::session::{Config, Dialect, Repository};
 use rootbound_wit::tools::{
     CellEdit, Change, Conditions, GlobRequest, GlobResult, GrepRequest, GrepResult, ListRequest,
     Listing, ReadRequest, Reading, Replacement, Rung, ToolError,
@@ -96,5 +96,11 @@ fn workspace() -> Result<Workspace, ToolError> {
     let root = Root::open(&config).map_err(ToolError::UnusableRoot)?;
     let access = Access::load(&root, Policy::default(), Locale::default(), None)
         .map_err(ToolError::UnusableRoot)?;
-    Ok(Workspace::new(Rc::new(root), access, Workspace::unknown_repository(), &config))
+    Ok(Workspace::new(
+        Rc::new(root),
+        access,
+        Rc::new(Repository::unknown()),
+        Rc::default(),
+        &config,
+    ))
 }

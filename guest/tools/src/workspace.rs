@@ -1,6 +1,5 @@
 //! The root with the rules and conventions that hold for one call. Tools get their paths from here.
 
-use std::collections::HashMap;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -11,7 +10,7 @@ use rootbound_wit::tools::{EncodingGuess, ToolError};
 use rootbound_wit::{invalid, limits};
 
 use crate::fs::{self, Kind, Place, Root};
-use crate::rules::{Access, EditorConfigs, Ignores, Listing};
+use crate::rules::{Access, EditorConfigs, Ignores, Indexes, Need};
 
 const MAX_SUGGESTIONS: usize = 5;
 
@@ -20,6 +19,7 @@ pub struct Workspace {
     pub root: Rc<Root>,
     pub access: Rc<Access>,
     pub repository: Rc<Repository>,
+    pub indexes: Rc<Indexes>,
     pub locale: Locale,
     pub editor_configs: Rc<EditorConfigs>,
     /// Whether Windows PowerShell would misread a script in UTF-8 without a byte-order mark.
@@ -34,6 +34,7 @@ impl Workspace {
         root: Rc<Root>,
         access: Rc<Access>,
         repository: Rc<Repository>,
+        indexes: Rc<Indexes>,
         config: &Config,
     ) -> Self {
         let system = config.system_encoding.as_deref();
@@ -50,12 +51,8 @@ impl Workspace {
             root,
             access,
             repository,
+            indexes,
         }
-    }
-
-    /// For a host that tells nothing of what lies outside the root.
-    pub fn unknown_repository() -> Rc<Repository> {
-        Rc::new(Repository { contains_root: false, global_rules: Vec::new(), rules: Vec::new() })
     }
 
     /// What is known of the encoding of the file at a real path.
@@ -66,35 +63,25 @@ impl Workspace {
 
     /// Git's rules as they reach the root.
     pub fn outer_ignores(&self) -> Rc<Ignores> {
-        Ignores::outside(&self.repository, self.access.fingerprint)
+        Ignores::outside(&self.repository, &self.indexes, self.access.fingerprint)
     }
 
     /// Where a path leads. A refusal tells nothing of a name that the rules hide.
-    pub fn place(&self, path: &str) -> Result<Place, ToolError> {
-        Place::resolve(&self.root, path).or_else(|error| {
-            if let ToolError::NotFolder(obstacle) | ToolError::AbsoluteLink(obstacle) = &error {
-                self.access.check_read(&Place {
-                    named: obstacle.clone(),
-                    real: obstacle.clone(),
-                    stat: None,
-                })?;
-            }
-            Err(error)
-        })
+    pub fn place(&self, path: &str, need: Need) -> Result<Place, ToolError> {
+        let guard = |step: &str, is_folder| self.access.check_step(step, is_folder, need);
+        let place = Place::resolve_guarded(&self.root, path, guard)?;
+        self.access.check(&self.root, &place, need)?;
+        Ok(place)
     }
 
     /// An existing place whose content may be read.
     pub fn readable(&self, path: &str) -> Result<Place, ToolError> {
-        let place = self.place(path)?;
-        self.access.check_read(&place)?;
-        self.existing(place)
+        self.existing(self.place(path, Need::Content)?)
     }
 
-    /// An existing folder whose names may be shown.
-    pub fn folder(&self, path: Option<&str>, show_agent_ignored: bool) -> Result<Place, ToolError> {
-        let place = self.place(path.unwrap_or_default())?;
-        self.check_name(&place, show_agent_ignored)?;
-        let place = self.existing(place)?;
+    /// An existing folder.
+    pub fn folder(&self, path: Option<&str>, need: Need) -> Result<Place, ToolError> {
+        let place = self.existing(self.place(path.unwrap_or_default(), need)?)?;
         if place.kind() == Some(Kind::Folder) {
             Ok(place)
         } else {
@@ -102,19 +89,9 @@ impl Workspace {
         }
     }
 
-    /// What a link in a listing leads to, if that exists and may be shown.
-    pub fn link_target(&self, link: &str, show_agent_ignored: bool) -> Option<Place> {
-        let target = Place::resolve(&self.root, link).ok()?;
-        (target.stat.is_some() && self.check_name(&target, show_agent_ignored).is_ok())
-            .then_some(target)
-    }
-
-    fn check_name(&self, place: &Place, show_agent_ignored: bool) -> Result<(), ToolError> {
-        if show_agent_ignored {
-            self.access.check_shown(place)
-        } else {
-            self.access.check_read(place)
-        }
+    /// What a path leads to, if that exists and may be shown.
+    pub fn target(&self, path: &str, need: Need) -> Option<Place> {
+        self.place(path, need).ok().filter(|target| target.stat.is_some())
     }
 
     fn existing(&self, place: Place) -> Result<Place, ToolError> {
@@ -167,19 +144,17 @@ impl Workspace {
         let near = near
             .into_iter()
             .map(|(_, name)| fs::join(folder, &name))
-            .filter(|path| self.link_target(path, false).is_some());
+            .filter(|path| self.exists(path));
         ToolError::NotFound(near.take(MAX_SUGGESTIONS).collect())
     }
 
     /// The one readable path that differs from an absent one only in how its names are typed.
     pub fn respelled(&self, path: &str) -> Option<Place> {
         let mut respelled = String::new();
-        let place = Place::resolve(
-            &self.root,
-            path.trim().trim_start_matches('@').trim_start_matches("./"),
-        );
+        let place =
+            self.place(path.trim().trim_start_matches('@').trim_start_matches("./"), Need::Content);
         for name in place
-            .or_else(|_| Place::resolve(&self.root, path.trim_start_matches("@/")))
+            .or_else(|_| self.place(path.trim_start_matches("@/"), Need::Content))
             .ok()?
             .named
             .split('/')
@@ -193,11 +168,11 @@ impl Workspace {
                 fs::join(&respelled, &alike.next().filter(|_| alike.next().is_none())?)
             };
         }
-        self.link_target(&respelled, false)
+        self.target(&respelled, Need::Content)
     }
 
     fn exists(&self, path: &str) -> bool {
-        Place::resolve(&self.root, path).is_ok_and(|place| place.stat.is_some())
+        self.target(path, Need::Content).is_some()
     }
 
     fn names_in(&self, folder: &str) -> impl Iterator<Item = String> + use<> {
@@ -212,35 +187,4 @@ impl Workspace {
 pub fn guess(encoding: Detected) -> Option<EncodingGuess> {
     let weak = encoding.basis == Basis::WeakGuess;
     encoding.is_guess().then(|| EncodingGuess { name: encoding.charset.name().to_owned(), weak })
-}
-
-/// Reads folders in any order, and remembers the rules of those above them.
-#[derive(Default)]
-pub struct Folders(HashMap<String, Rc<Ignores>>);
-
-impl Folders {
-    /// `prefix` is the folder's path with a final slash, or empty for the root.
-    pub fn read(&mut self, workspace: &Workspace, prefix: &str) -> Result<Listing, ToolError> {
-        let outer = self.rules_above(workspace, prefix);
-        let listing = Listing::read(&workspace.root, &workspace.access, prefix, &outer, None)?;
-        if listing.entries.iter().any(|entry| entry.kind == Kind::Folder) {
-            self.remember(prefix, &listing.ignores);
-        }
-        Ok(listing)
-    }
-
-    pub fn remember(&mut self, prefix: &str, ignores: &Rc<Ignores>) {
-        self.0.insert(prefix.to_owned(), ignores.clone());
-    }
-
-    fn rules_above(&mut self, workspace: &Workspace, prefix: &str) -> Rc<Ignores> {
-        let Some(folder) = prefix.strip_suffix('/') else { return workspace.outer_ignores() };
-        let above = &prefix[..folder.rfind('/').map_or(0, |slash| slash + 1)];
-        self.0.get(above).cloned().unwrap_or_else(|| {
-            let ignores =
-                self.rules_above(workspace, above).enter(&workspace.root, above, |_| true);
-            self.remember(above, &ignores);
-            ignores
-        })
-    }
 }

@@ -22,7 +22,7 @@ pub struct Calls {
     files: Mutex<Lane>,
     pub searches: Arc<Searches>,
     memory: Mutex<Memory>,
-    search_tools: Vec<String>,
+    effects: Vec<(String, Effect)>,
 }
 
 impl Calls {
@@ -41,12 +41,7 @@ impl Calls {
             files: Mutex::new(Lane::with(instance)),
             searches: Searches::new(blueprint.clone(), git, indexing),
             memory: Mutex::default(),
-            search_tools: effects
-                .into_iter()
-                .filter(|(_, effect)| *effect == Effect::Searches)
-                .map(|(name, _)| name)
-                .collect(),
-
+            effects,
             blueprint,
             model,
         })
@@ -67,7 +62,11 @@ impl Calls {
     }
 
     fn is_search(&self, tool: &str) -> bool {
-        self.search_tools.iter().any(|name| name == tool)
+        self.effect(tool) == Some(Effect::Searches)
+    }
+
+    pub fn effect(&self, tool: &str) -> Option<Effect> {
+        self.effects.iter().find(|(name, _)| name == tool).map(|(_, effect)| *effect)
     }
 
     pub fn call(&self, tool: &str, arguments: &str, approval: Approval, watch: &Watch) -> Outcome {
@@ -100,6 +99,7 @@ impl Calls {
                 guest.call_remember(store, session, &news)
             })?;
         }
+        lane.tell_environment(&self.blueprint)?;
         Ok(lane)
     }
 
@@ -164,6 +164,9 @@ impl Calls {
         if !lane.paused.remove(&call) {
             return Err("the instance that it was waiting in has ended".to_owned());
         }
+        // Rules that the user has added during the pause hold for the rest of the call.
+        let answer =
+            if lane.tell_environment(&self.blueprint).is_ok() { answer } else { Answer::Cancel };
         // A write that has begun is not interrupted.
         let watch = Some(watch).filter(|_| !matches!(answer, Answer::Drafted(_)));
         let answer =

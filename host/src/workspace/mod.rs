@@ -11,7 +11,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rootbound_front::{Backend, Job, Outcome, Watch};
-use rootbound_wit::session::{Approval, Decision, Declaration, Proposal, Reply};
+use rootbound_wit::session::{Approval, Decision, Declaration, Effect, Proposal, Reply};
 use serde_json::Value;
 
 use crate::instance::outside_async;
@@ -103,6 +103,10 @@ impl Backend for Workspace {
 
     fn decide(&self, call: u64, decision: Decision, watch: &Watch) -> Outcome {
         self.calls.decide(call, decision, watch)
+    }
+
+    fn effect(&self, tool: &str) -> Option<Effect> {
+        self.calls.effect(tool)
     }
 
     fn has_threads(&self) -> bool {

@@ -1,4 +1,4 @@
-//! Tools, results and approval in MCP's terms.
+//! Answers MCP's requests: lists the tools, and takes each call through its steps.
 
 use std::collections::BTreeMap;
 use std::hash::{DefaultHasher, Hash, Hasher};
@@ -6,21 +6,20 @@ use std::sync::{Arc, Mutex};
 use std::time::{Duration, Instant};
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, CallToolResult, ClientResult, ContentBlock,
-    ElicitRequest, ElicitRequestParams, ElicitationAction, ElicitationSchema, Implementation,
-    InputRequest, InputRequiredResult, ListToolsResult, PaginatedRequestParams,
-    ProgressNotificationParam, ProtocolVersion, ResourceContents, ServerCapabilities, ServerConfig,
-    ServerRequest, Tool, ToolAnnotations,
+    CallToolRequestParams, CallToolResponse, Implementation, InputRequest, InputRequiredResult,
+    ListToolsResult, PaginatedRequestParams, ProgressNotificationParam, ProtocolVersion,
+    ServerCapabilities, ServerConfig,
 };
 use rmcp::service::RequestContext;
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use rootbound_wit::limits;
-use rootbound_wit::session::{Approval, Decision, Declaration, Effect, Part, Proposal, Reply};
+use rootbound_wit::session::{Approval, Effect, Proposal, Reply};
 use serde_json::Value;
 use tokio::sync::{mpsc, oneshot};
 
-use super::{Server, locked};
-use crate::{Backend, Outcome, Watch, show};
+use super::approval::{self, Response, can_elicit};
+use super::{Server, content, locked};
+use crate::{Backend, Outcome, Watch};
 
 const PROGRESS_INTERVAL: Duration = Duration::from_millis(100);
 const APPROVAL_KEY: &str = "approval";
@@ -30,9 +29,9 @@ pub struct Handler {
     approval: Approval,
     /// Held while the user looks at a change, so that the next is planned on its outcome.
     turn_to_ask: tokio::sync::Mutex<()>,
-    /// Calls that wait for the client to retry, each with a hash of its request. The client holds only the
-    /// number, which is good once and for that request alone.
-    awaiting_retry: Mutex<BTreeMap<u64, u64>>,
+    /// Calls that wait for the client to retry, each with a hash of its request and its file. The client holds only
+    /// the number, which is good once and for that request alone.
+    awaiting_retry: Mutex<BTreeMap<u64, (u64, String)>>,
 }
 
 enum Event {
@@ -54,10 +53,10 @@ impl ServerHandler for Handler {
         _: Context,
     ) -> Result<ListToolsResult, ErrorData> {
         let declarations = self
-            .declarations()
-            .await
+            .ask_backend(|backend| backend.declarations())
+            .await?
             .map_err(|message| ErrorData::internal_error(message, None))?;
-        Ok(ListToolsResult::with_all_items(declarations.into_iter().map(tool).collect()))
+        Ok(ListToolsResult::with_all_items(declarations.into_iter().map(content::tool).collect()))
     }
 
     async fn call_tool(
@@ -76,14 +75,14 @@ impl ServerHandler for Handler {
         let asks_by_retry = context
             .protocol_version()
             .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
-        let is_write = async || {
-            self.declarations()
-                .await
-                .iter()
-                .flatten()
-                .any(|tool| tool.name == name && tool.effect == Effect::Writes)
+        let effect = async || {
+            let name = name.clone();
+            self.ask_backend(move |backend| backend.effect(&name)).await
         };
-        let _turn = if approval != Approval::Auto && !asks_by_retry && is_write().await {
+        let _turn = if approval != Approval::Auto
+            && !asks_by_retry
+            && effect().await? == Some(Effect::Writes)
+        {
             Some(self.turn_to_ask.lock().await)
         } else {
             None
@@ -93,14 +92,7 @@ impl ServerHandler for Handler {
             Some(state) => {
                 let answer =
                     request.input_responses.as_ref().and_then(|answers| answers.get(APPROVAL_KEY));
-                self.retried(
-                    &name,
-                    state,
-                    digest,
-                    answer.is_some_and(|answer| answer["action"] == "accept"),
-                    &context,
-                )
-                .await
+                self.retried(&name, state, digest, Response::of(answer), &context).await
             }
             None => {
                 let tool = name.clone();
@@ -112,28 +104,23 @@ impl ServerHandler for Handler {
         };
         loop {
             outcome = match outcome {
+                Outcome::Done(reply) if reply.is_error && effect().await?.is_none() => {
+                    return Err(ErrorData::invalid_params(reply.text(), None));
+                }
                 Outcome::Done(reply) => {
                     log::debug!(
                         "{name}: {} in {:.1?}",
                         if reply.is_error { "failed" } else { "done" },
                         started.elapsed()
                     );
-                    return Ok(result(reply).into());
+                    return Ok(content::result(reply, context.protocol_version()).into());
                 }
                 Outcome::Proposed { call, proposal } if asks_by_retry => {
                     return Ok(self.ask_for_retry(call, digest, &proposal).into());
                 }
                 Outcome::Proposed { call, proposal } => {
-                    let answer = context
-                        .ct
-                        .run_until_cancelled(
-                            context
-                                .peer
-                                .send_request(ServerRequest::ElicitRequest(elicitation(&proposal))),
-                        )
-                        .await;
-                    let is_accepted = matches!(answer, Some(Ok(ClientResult::ElicitResult(answer))) if answer.action == ElicitationAction::Accept);
-                    self.decide(&name, call, is_accepted, &context).await
+                    let response = approval::ask(&context, &proposal).await;
+                    self.decide(&name, (call, &proposal.path), response, &context).await
                 }
             };
         }
@@ -145,13 +132,14 @@ impl Handler {
         Self { server, approval, turn_to_ask: Default::default(), awaiting_retry: Mutex::default() }
     }
 
-    async fn declarations(&self) -> Result<Vec<Declaration>, String> {
+    async fn ask_backend<T: Send + 'static>(
+        &self,
+        question: impl FnOnce(&dyn Backend) -> T + Send + 'static,
+    ) -> Result<T, ErrorData> {
         let (sender, receiver) = oneshot::channel();
-        locked(&self.server.jobs).push_back((
-            String::new(),
-            Box::new(|backend| _ = sender.send(backend.declarations())),
-        ));
-        receiver.await.map_err(|error| error.to_string())?
+        locked(&self.server.jobs)
+            .push_back((String::new(), Box::new(|backend| _ = sender.send(question(backend)))));
+        receiver.await.map_err(|error| ErrorData::internal_error(error.to_string(), None))
     }
 
     /// Has the backend do a step of a call, and passes its progress on.
@@ -199,9 +187,21 @@ impl Handler {
         }
     }
 
-    async fn decide(&self, tool: &str, call: u64, is_accepted: bool, context: &Context) -> Outcome {
-        let decision = if is_accepted { Decision::Accept } else { Decision::Decline };
-        self.run(tool, context, move |backend, watch| backend.decide(call, decision, watch)).await
+    async fn decide(
+        &self,
+        tool: &str,
+        (call, path): (u64, &str),
+        response: Response,
+        context: &Context,
+    ) -> Outcome {
+        let decision = response.decision();
+        match self
+            .run(tool, context, move |backend, watch| backend.decide(call, decision, watch))
+            .await
+        {
+            Outcome::Done(reply) => Outcome::Done(response.explain(path, reply)),
+            proposed => proposed,
+        }
     }
 
     fn ask_for_retry(&self, call: u64, digest: u64, proposal: &Proposal) -> InputRequiredResult {
@@ -209,8 +209,8 @@ impl Handler {
         if awaiting.len() == limits::PAUSED_CALLS {
             awaiting.pop_first();
         }
-        awaiting.insert(call, digest);
-        let request = InputRequest::Elicitation(elicitation(proposal));
+        awaiting.insert(call, (digest, proposal.path.clone()));
+        let request = InputRequest::Elicitation(approval::question(proposal));
         InputRequiredResult::new(
             Some([(APPROVAL_KEY.to_owned(), request)].into()),
             Some(call.to_string()),
@@ -222,16 +222,14 @@ impl Handler {
         tool: &str,
         state: &str,
         digest: u64,
-        is_accepted: bool,
+        response: Response,
         context: &Context,
     ) -> Outcome {
-        match state
-            .parse()
-            .ok()
-            .filter(|call| locked(&self.awaiting_retry).remove(call) == Some(digest))
-        {
-            Some(call) => self.decide(tool, call, is_accepted, context).await,
-            None => Outcome::Done(Reply::error(
+        match state.parse().ok().and_then(|call| locked(&self.awaiting_retry).remove_entry(&call)) {
+            Some((call, (asked, path))) if asked == digest => {
+                self.decide(tool, (call, &path), response, context).await
+            }
+            _ => Outcome::Done(Reply::error(
                 "No such change waits for approval, and nothing was written. Send the call afresh.",
             )),
         }
@@ -245,64 +243,4 @@ fn digest(tool: &str, arguments: &str) -> u64 {
     let mut hasher = DefaultHasher::new();
     (tool, arguments.to_string()).hash(&mut hasher);
     hasher.finish()
-}
-
-fn can_elicit(context: &Context) -> bool {
-    let elicitation =
-        context.client_capabilities().and_then(|capabilities| capabilities.elicitation);
-    elicitation.is_some_and(|modes| modes.form.is_some() || modes.url.is_none())
-}
-
-fn elicitation(proposal: &Proposal) -> ElicitRequest {
-    let requested_schema = ElicitationSchema::new(Default::default());
-    ElicitRequest::new(ElicitRequestParams::FormElicitationParams {
-        meta: None,
-        message: show::proposal(proposal, false),
-        requested_schema,
-    })
-}
-
-fn tool(declaration: Declaration) -> Tool {
-    let writes = declaration.effect == Effect::Writes;
-    let schema: serde_json::Map<_, _> =
-        serde_json::from_str(&declaration.schema).unwrap_or_default();
-    let annotations = ToolAnnotations::new()
-        .read_only(!writes)
-        .destructive(writes)
-        .idempotent(!writes)
-        .open_world(false);
-    Tool::new(declaration.name, declaration.description, schema)
-        .with_title(declaration.display_name)
-        .with_annotations(annotations)
-}
-
-/// Only `content` is sent: some clients drop it if there is structured content too.
-fn result(reply: Reply) -> CallToolResult {
-    let block = |part| match part {
-        Part::Text(text) => ContentBlock::text(text),
-        Part::InlineData(media) if media.mime_type.starts_with("image/") => {
-            ContentBlock::image(media.data, media.mime_type)
-        }
-        Part::InlineData(media) if media.mime_type.starts_with("audio/") => {
-            ContentBlock::audio(media.data, media.mime_type)
-        }
-        Part::InlineData(media) => ContentBlock::resource(
-            ResourceContents::blob(media.data, "rootbound:media").with_mime_type(media.mime_type),
-        ),
-    };
-    let content = reply.parts.into_iter().map(block).collect();
-    let mut result = if reply.is_error {
-        CallToolResult::error(content)
-    } else {
-        CallToolResult::success(content)
-    };
-    // MCP has no part that reaches the user alone, so this goes to the metadata and the server's log.
-    if !reply.disclosures.is_empty() {
-        reply.disclosures.iter().for_each(|disclosure| eprintln!("{}", show::visible(disclosure)));
-        result
-            .meta
-            .get_or_insert_default()
-            .insert("rootbound/display".to_owned(), reply.display.into());
-    }
-    result
 }

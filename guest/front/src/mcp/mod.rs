@@ -4,6 +4,9 @@
 //! Whichever thread has news, a request or a finished call, runs the runtime until it is idle and then
 //! does the work that came of it. An idle server thus sleeps in a read, and a quick call changes no thread.
 
+mod approval;
+mod batches;
+mod content;
 mod handler;
 mod stdio;
 

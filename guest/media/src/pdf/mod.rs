@@ -3,6 +3,7 @@
 //! Text passes through `collect` (glyphs as drawn), `repair` (glyphs as meant), `runs` (pieces of lines), `columns`
 //! (blocks in reading order) and `lines` (the string).
 
+mod annotations;
 mod bidi;
 mod collect;
 mod columns;
@@ -57,13 +58,13 @@ impl Pdf {
         self.0.pages().len() as u32
     }
 
-    /// The text of each page in reading order, extracted lazily. Every line ends in `\n`, the only control
-    /// character; a page without text is empty. Pages out of range are left out.
+    /// The text of each page in reading order, then its form values and comments, extracted lazily. Every line
+    /// ends in `\n`, the only control character; a page without text is empty. Pages out of range are left out.
     pub fn texts(&self, pages: RangeInclusive<u32>) -> impl Iterator<Item = String> + '_ {
         let fonts = InterpreterCache::new();
         (*pages.start()..=self.page_count().min(*pages.end()))
             .filter_map(|number| self.page(number))
-            .map(move |page| read(collect::glyphs(page, &fonts)))
+            .map(move |page| read(collect::glyphs(page, &fonts)) + &annotations::text(page))
     }
 
     /// The page on white, as a JPEG of at most [`PAGE_SIDE`] pixels on its longer side. Empty for a page out of range.

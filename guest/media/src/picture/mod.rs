@@ -19,13 +19,22 @@ pub struct Picture {
     pub scaled: Option<Scaled>,
 }
 
-/// Width and height in pixels, before and after scaling down.
+/// Width and height in pixels, before and after scaling.
 #[derive(Debug, Clone, Copy, PartialEq, Eq)]
 pub struct Scaled {
     /// The source's size once upright.
     pub from: (u32, u32),
     /// The picture's size.
     pub to: (u32, u32),
+}
+
+/// What one model's API refuses, beyond the limits that hold for all.
+#[derive(Debug, Clone, Copy, Default)]
+pub struct ImageRules {
+    /// Whether a GIF must become a PNG.
+    pub no_gif: bool,
+    /// A picture with a shorter side is enlarged.
+    pub min_side: u32,
 }
 
 /// Why bytes cannot be sent as an image.
@@ -47,25 +56,32 @@ pub enum ImageError {
 
 /// Decodes `bytes` to prove that they are a whole image, whose type they alone decide.
 ///
-/// A small, upright image is returned byte for byte. Any other is turned upright by its EXIF data, scaled down, and
-/// encoded as JPEG, or as PNG if it has transparency; of an animation that keeps the first frame.
-pub fn prepare_image(bytes: Vec<u8>) -> Result<Picture, ImageError> {
+/// A small, upright image is returned byte for byte. Any other is turned upright by its EXIF data, scaled, and
+/// encoded as JPEG, or as PNG if it is a GIF, is enlarged or has transparency. An animation keeps its first frame.
+pub fn prepare_image(bytes: Vec<u8>, rules: ImageRules) -> Result<Picture, ImageError> {
     // Later frames matter only in a file that may be passed on as it is.
     let is_light = bytes.len() <= IMAGE_BYTES;
     let frames = if is_light { Frames::All } else { Frames::First };
     let Decoded { mime_type, raster, orientation } = decode::decode(&bytes, frames)?;
 
-    let size = fit(raster.size);
-    if is_light && size == raster.size && orientation == Orientation::NoTransforms {
+    let ((width, height), is_gif) = (raster.size, mime_type == "image/gif");
+    let zoom = rules.min_side.div_ceil(width.min(height)).max(1);
+    let (width, height) = fit((width.saturating_mul(zoom), height.saturating_mul(zoom)));
+    let size = (width.max(rules.min_side), height.max(rules.min_side));
+    if is_light
+        && !(is_gif && rules.no_gif)
+        && size == raster.size
+        && orientation == Orientation::NoTransforms
+    {
         return Ok(Picture { mime_type, bytes, scaled: None });
     }
     drop(bytes);
 
     let scaled = (size != raster.size)
         .then(|| Scaled { from: turned(raster.size, orientation), to: turned(size, orientation) });
-    let is_translucent = raster.is_translucent();
+    let is_lossless = is_gif || zoom > 1 || raster.is_translucent();
     let raster = raster.resized(size).map_err(damaged)?.upright(orientation);
-    Ok(if is_translucent {
+    Ok(if is_lossless {
         Picture { mime_type: "image/png", bytes: raster.to_png().map_err(damaged)?, scaled }
     } else {
         Picture { mime_type: "image/jpeg", bytes: raster.to_jpeg(), scaled }

@@ -2,7 +2,9 @@
 
 use std::cell::OnceCell;
 use std::ops::{ControlFlow, Range};
+use std::time::{Duration, Instant};
 
+use fancy_regex::RegexInput;
 use regex_automata::Input;
 use regex_automata::meta::Regex;
 use regex_syntax::hir::Hir;
@@ -16,6 +18,10 @@ use crate::lines;
 const MAX_LITERALS: usize = 8;
 /// From this length on, passing over short lines beats one run of the automaton over all of them.
 const LONG_MATCH: usize = 24;
+/// A look-around may run to the end of the line from every start, which the step limit does not count.
+/// On lines longer than this it is tried start by start, against the clock.
+const LONG_LINE: usize = 4096;
+const TIME_FOR_LONG_LINE: Duration = Duration::from_secs(1);
 
 #[derive(Clone, Copy, Debug)]
 pub struct PatternOptions {
@@ -141,6 +147,9 @@ impl LinePattern {
     fn matches(&self, line: &str, is_ascii: bool) -> Result<bool, PatternError> {
         match &self.backtracking {
             _ if !self.automaton_for(line, is_ascii)?.is_match(line) => Ok(false),
+            Some(exact) if line.len() > LONG_LINE => {
+                Ok(self.find_by_starts(exact, line)?.is_some())
+            }
             Some(exact) => exact.is_match(line).map_err(|_| PatternError::TooManySteps),
             None => Ok(true),
         }
@@ -149,9 +158,33 @@ impl LinePattern {
     /// Where in a line the first match is.
     pub fn find(&self, line: &str) -> Option<Range<usize>> {
         match &self.backtracking {
+            Some(exact) if line.len() > LONG_LINE => self.find_by_starts(exact, line).ok()?,
             Some(exact) => Some(exact.find(line).ok()??.range()),
             None => Some(self.automaton_for(line, false).ok()?.find(line)?.range()),
         }
+    }
+
+    fn find_by_starts(
+        &self,
+        exact: &fancy_regex::Regex,
+        line: &str,
+    ) -> Result<Option<Range<usize>>, PatternError> {
+        let (loose, started) = (self.automaton_for(line, false)?, Instant::now());
+        let (mut start, mut skips_ahead) = (0, true);
+        while start <= line.len() {
+            if skips_ahead {
+                let Some(candidate) = loose.find(Input::new(line).range(start..)) else { break };
+                // Finding the next of such long matches would cost more than it saves.
+                (start, skips_ahead) = (candidate.start(), candidate.len() < LONG_LINE);
+            }
+            match exact.find_input(RegexInput::new(line).from_pos(start).anchored(true)) {
+                Ok(Some(found)) => return Ok(Some(found.range())),
+                Ok(None) if started.elapsed() < TIME_FOR_LONG_LINE => {}
+                _ => return Err(PatternError::TooManySteps),
+            }
+            start += line[start..].chars().next().map_or(1, char::len_utf8);
+        }
+        Ok(None)
     }
 
     fn automaton_for(&self, line: &str, is_ascii: bool) -> Result<&Regex, PatternError> {
@@ -239,6 +272,28 @@ mod tests {
     #[test]
     fn letters_that_fold_to_ascii_match() {
         assert_eq!(matching("kiss", "no\n\u{212A}iſs\n").unwrap(), ["\u{212A}iſs"]);
+    }
+
+    #[test]
+    fn look_around_keeps_the_case_of_classes() {
+        assert_eq!(
+            matching(r"(?-i)get[^a-z]ser(?=\()", "getUser(\ngetuser(").unwrap(),
+            ["getUser("]
+        );
+    }
+
+    #[test]
+    fn long_lines_match_as_short_ones_do() {
+        for padding in [String::new(), "é ".repeat(LONG_LINE)] {
+            let text = format!("{padding}ab ab;\n{padding}ab cb;");
+            for pattern in [r"(?<=ab )ab", r"\b(\w\w) \1", r"ab(?!.*c).*(?<=;)$"] {
+                assert_eq!(
+                    matching(pattern, &text).unwrap(),
+                    [format!("{padding}ab ab;")],
+                    "{pattern}"
+                );
+            }
+        }
     }
 
     #[test]

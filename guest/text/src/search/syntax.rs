@@ -24,11 +24,12 @@ pub(super) fn parse(pattern: &str, case_sensitive: bool) -> Result<Parsed, Patte
     let (hir, needs_backtracking) = match parse(pattern, !case_sensitive).map_err(|error| *error) {
         Ok(hir) => (hir, false),
         Err(regex_syntax::Error::Parse(error)) if wants_backtracking(error.kind(), pattern) => {
-            let mut tree = Expr::parse_tree(pattern).map_err(|error| invalid(&error))?.expr;
+            let flagged = [if case_sensitive { "" } else { "(?i)" }, pattern].concat();
+            let mut tree = Expr::parse_tree(&flagged).map_err(|error| invalid(&error))?.expr;
             loosen(&mut tree);
             let mut loose = String::new();
             tree.to_str(&mut loose, 0);
-            (parse(&loose, true).map_err(|error| invalid(&error))?, true)
+            (parse(&loose, false).map_err(|error| invalid(&error))?, true)
         }
         Err(regex_syntax::Error::Parse(error)) => {
             return Err(invalid(&format_args!(

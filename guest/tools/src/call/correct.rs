@@ -6,7 +6,7 @@ use rootbound_wit::tools::{Mismatch, Replacement, ToolError};
 use serde::Deserialize;
 use serde_json::json;
 
-use super::Call;
+use super::{Advice, Call};
 use crate::tool::change::Target;
 use crate::tool::edit::{self, EditError, Planned};
 
@@ -51,7 +51,11 @@ impl Call {
                 break;
             };
             let task = format!("a failed edit and nearby lines of {}", target.place.real);
-            let Some((answer, model)) = self.consult(&task, prompt).await? else { break };
+            let Some(Advice { text: answer, model, is_cut: false }) =
+                self.consult(&task, prompt).await?
+            else {
+                break;
+            };
             let Some(suggestion) = parse(&answer) else { break };
             if rejected.contains(&suggestion.old_string) {
                 break;

@@ -52,6 +52,13 @@ pub struct Terms {
     pub vision_time_limit: u32,
 }
 
+/// Another model's answer.
+struct Advice {
+    text: String,
+    model: String,
+    is_cut: bool,
+}
+
 /// Which changes wait for approval.
 #[derive(Clone, Copy, PartialEq, Eq)]
 pub enum Asking {
@@ -120,22 +127,22 @@ impl Call {
         }
     }
 
-    /// Asks a model and tells the user so. Returns its answer and its name.
-    async fn consult(
-        &self,
-        task: &str,
-        prompt: Prompt,
-    ) -> Result<Option<(String, String)>, ToolError> {
+    /// Asks a model and tells the user so. Returns its answer, if it gave one.
+    async fn consult(&self, task: &str, prompt: Prompt) -> Result<Option<Advice>, ToolError> {
         let Answer::Completion(completion) = self.host.ask(Request::Consult(prompt)).await else {
             return Err(ToolError::Cancelled);
         };
         let model = format!("{} at {}", completion.model, completion.endpoint);
         let text = completion.text.filter(|text| !text.trim().is_empty());
-        let failure = completion.failure.unwrap_or_else(|| "an empty answer".to_owned());
-        let outcome =
-            if text.is_some() { String::new() } else { format!(", which failed: {failure}") };
+        let outcome = match (&text, &completion.failure) {
+            (Some(_), None) => String::new(),
+            (Some(_), Some(why)) => format!(", whose answer is cut off: {why}"),
+            (None, why) => {
+                format!(", which failed: {}", why.as_deref().unwrap_or("an empty answer"))
+            }
+        };
         self.disclosures.borrow_mut().push(format!("Sent {task} to {model}{outcome}."));
         self.check_same_rules()?;
-        Ok(text.map(|text| (text, model)))
+        Ok(text.map(|text| Advice { text, model, is_cut: completion.failure.is_some() }))
     }
 }

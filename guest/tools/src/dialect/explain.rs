@@ -122,9 +122,10 @@ fn tool_error(context: &Context, path: &str, error: ToolError) -> (String, Strin
             let near: Vec<_> = near.iter().map(|path| context.absolute(path)).collect();
             say(format!("{path} does not exist."), format!("Similar paths: {}", near.join(", ")))
         }
-        ToolError::IsFolder => {
-            say(format!("{path} is a folder, not a file."), "Name a file in it; glob lists them.")
-        }
+        ToolError::IsFolder => say(
+            format!("{path} is a folder, not a file."),
+            "Name a file in it. glob lists its files with *, and its folders with */.",
+        ),
         ToolError::NotFolder(file) => {
             say(format!("{} is a file, not a folder.", context.absolute(&file)), "Check the path.")
         }

@@ -5,6 +5,9 @@ mod changes;
 mod excerpts;
 mod explain;
 mod gemini;
+mod grep;
+mod media;
+mod notes;
 mod qwen;
 mod readings;
 mod schema;
@@ -47,9 +50,9 @@ impl Toolbox {
     }
 
     pub fn policy(&self, config: &Config, settings: &Settings) -> Policy {
-        let (own, off_limits) = match self.dialect {
-            Dialect::Qwen => (".qwenignore", &[] as &[_]),
-            Dialect::Gemini => (".geminiignore", gemini::OFF_LIMITS),
+        let (own, policy) = match self.dialect {
+            Dialect::Qwen => (".qwenignore", Policy::default()),
+            Dialect::Gemini => (".geminiignore", gemini::policy()),
         };
         Policy {
             ignore_files: [own.to_owned()]
@@ -57,8 +60,8 @@ impl Toolbox {
                 .chain(settings.custom_ignore_files())
                 .collect(),
             deny: config.deny.clone().unwrap_or_default(),
-            off_limits,
-            overrides_git: self.dialect == Dialect::Gemini,
+            permissions: settings.permissions(),
+            ..policy
         }
     }
 
@@ -129,17 +132,14 @@ impl Toolbox {
 }
 
 fn why_off(entry: &Entry, config: &Config, settings: &Settings) -> Option<&'static str> {
-    match &config.tools {
-        _ if entry.about.effect == Effect::Writes && config.read_only == Some(true) => {
-            Some("the root is read-only")
-        }
-        _ if entry.about.effect == Effect::Writes && settings.only_plans() => {
-            Some("general.defaultApprovalMode is plan")
-        }
+    if entry.about.effect == Effect::Writes && config.read_only == Some(true) {
+        return Some("the root is read-only");
+    }
+    settings.why_forbidden(&entry.about).or_else(|| match &config.tools {
         Some(chosen) => (!chosen.iter().any(|name| name == "all" || entry.about.answers_to(name)))
             .then_some("--tools does not list it"),
         None => settings.why_off(&entry.about),
-    }
+    })
 }
 
 fn names<'a>(entries: impl Iterator<Item = &'a Entry>) -> String {

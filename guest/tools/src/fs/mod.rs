@@ -10,7 +10,7 @@ mod swap;
 
 pub use chunks::Chunks;
 pub use file::{Fault, File, Kind, Stat};
-pub use place::{Place, join, split};
+pub use place::{Place, is_at_or_below, join, split};
 pub use publish::{Stored, is_scratch};
 pub use root::Root;
 pub use store::store;

@@ -32,8 +32,27 @@ pub fn split(path: &str) -> (&str, &str) {
     path.rsplit_once('/').unwrap_or(("", path))
 }
 
+pub fn is_at_or_below(path: &str, folder: &str) -> bool {
+    path.strip_prefix(folder).is_some_and(|rest| rest.is_empty() || rest.starts_with('/'))
+}
+
 impl Place {
     pub fn resolve(root: &Root, path: &str) -> Result<Self, ToolError> {
+        Self::resolve_guarded(root, path, |_, _| Ok(()))
+    }
+
+    /// A relative path starts at `folder`.
+    pub fn resolve_from(root: &Root, folder: &str, path: &str) -> Result<Self, ToolError> {
+        let is_absolute = path.starts_with('/') || (root.windows && path.get(1..2) == Some(":"));
+        Self::resolve(root, &if is_absolute { path.to_owned() } else { join(folder, path) })
+    }
+
+    /// `guard` may refuse each folder and link on the way. It is given the real path, and whether more names follow.
+    pub fn resolve_guarded(
+        root: &Root,
+        path: &str,
+        guard: impl Fn(&str, bool) -> Result<(), ToolError>,
+    ) -> Result<Self, ToolError> {
         limits::PATH.check(path.len())?;
         if path.contains('\0')
             || (root.windows && path.get(2..).is_some_and(|rest| rest.contains(':')))
@@ -50,6 +69,7 @@ impl Place {
                 continue;
             }
             if stat.take().is_some_and(|stat| stat.kind != Kind::Folder) {
+                guard(&real, false)?;
                 return Err(ToolError::NotFolder(real));
             }
             if name == ".." {
@@ -61,12 +81,17 @@ impl Place {
                 continue;
             }
             let next = join(&real, &name);
+            let leads_on = pending.iter().any(|name| !matches!(name.as_str(), "" | "."));
+            if leads_on {
+                guard(&next, true)?;
+            }
             if is_absent {
                 real = next;
                 continue;
             }
             match root.stat(&next) {
                 Ok(found) if found.kind == Kind::Link => {
+                    guard(&next, leads_on)?;
                     links += 1;
                     if links > MAX_LINKS {
                         return Err(ToolError::LinkLoop);

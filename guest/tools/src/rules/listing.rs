@@ -3,6 +3,7 @@
 use std::cmp::Ordering;
 use std::rc::Rc;
 
+use rootbound_text::names;
 use rootbound_wit::tools::Skip;
 
 use super::{Access, Ignores, RULE_FILES};
@@ -24,21 +25,28 @@ pub struct Entry {
     /// As `git_ignored`, unless `.ignore` or `.rgignore` says otherwise.
     pub search_ignored: bool,
     pub agent_ignored: bool,
+    /// Whether it is `.git`, or a folder that this points to.
+    pub is_git: bool,
+    pub is_dependency: bool,
+    pub is_secret: bool,
+    pub is_in_repository: bool,
 }
 
 impl Listing {
     /// `prefix` is the folder's path with a final slash, and `outer` the rules of the folder above.
-    /// The compiled rules in `last` are kept if they still hold.
+    /// The compiled rules in `last` are kept if they still hold. For `is_named`, see [`Ignores::enter`].
     pub fn read(
         root: &Root,
         access: &Access,
         prefix: &str,
+        is_named: bool,
         outer: &Rc<Ignores>,
         last: Option<&Rc<Ignores>>,
     ) -> Result<Self, Fault> {
         let names = root.list(prefix)?;
-        let ignores = outer
-            .enter(root, prefix, |wanted| names.entries.iter().any(|(name, _)| name == wanted));
+        let ignores = outer.enter(root, access, prefix, is_named, |wanted| {
+            names.entries.iter().any(|(name, _)| name == wanted)
+        });
         let has_rules = names
             .entries
             .iter()
@@ -49,22 +57,25 @@ impl Listing {
         let judge = |(name, kind): (String, Kind)| {
             path.replace_range(prefix.len().., &name);
             let is_folder = kind == Kind::Folder;
-            let is_git = name == ".git";
             if fs::is_scratch(&name)
-                || (!is_git && access.is_off_limits(&name))
-                || access.is_denied(&path, is_folder)
+                || (name != ".git" && access.is_off_limits(&name))
+                || access.denying_rules(&path, is_folder).is_some()
             {
                 return None;
             }
-            let agent = access.verdict(&path, is_folder);
-            let git_ignored = is_git || (!agent.is_whitelist() && ignores.by_git(&path, is_folder));
-            let search_ignored = ignores.for_search(&path, is_folder).unwrap_or(git_ignored);
+            let is_git = name == ".git" || (is_folder && ignores.is_git_folder(&path));
+            let git_ignored = is_git
+                || (ignores.by_git(&path, is_folder) && !access.takes_back(&path, is_folder));
             Some(Entry {
-                name: name.into(),
                 kind,
                 git_ignored,
-                search_ignored,
-                agent_ignored: agent.is_ignore(),
+                search_ignored: ignores.for_search(&path, is_folder).unwrap_or(git_ignored),
+                agent_ignored: access.ignoring_file(&path, is_folder).is_some(),
+                is_git,
+                is_dependency: is_folder && access.is_dependency(&name),
+                is_secret: !is_folder && names::is_secret(&name),
+                is_in_repository: ignores.is_in_repository(),
+                name: name.into(),
             })
         };
         let mut entries: Vec<_> = names.entries.into_iter().filter_map(judge).collect();
@@ -93,10 +104,6 @@ impl Listing {
 }
 
 impl Entry {
-    pub fn is_git(&self) -> bool {
-        &*self.name == ".git"
-    }
-
     /// A folder sorts as its name and a slash, which is how the paths below it do.
     fn order(&self, name: &str, is_folder: bool) -> Ordering {
         let own = self.name.bytes().chain((self.kind == Kind::Folder).then_some(b'/'));

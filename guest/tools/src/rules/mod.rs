@@ -2,25 +2,20 @@
 
 mod access;
 mod editor_config;
+mod git_folder;
 mod ignores;
+mod indexes;
 mod listing;
+mod permissions;
+mod policy;
+mod protected;
+mod rule_file;
 
-pub use access::{Access, Policy, read_rule_file};
+pub use access::{Access, Need};
 pub use editor_config::EditorConfigs;
+pub use git_folder::is_in_git_folder;
 pub use ignores::{Ignores, RULE_FILES};
+pub use indexes::Indexes;
 pub use listing::{Entry, Listing};
-
-use ignore::gitignore::{Gitignore, GitignoreBuilder};
-
-/// Compiles lines in gitignore syntax.
-fn compile(rules: &str, ignore_case: bool) -> Result<Gitignore, ignore::Error> {
-    let mut builder = GitignoreBuilder::new(".");
-    builder.case_insensitive(ignore_case)?;
-    for line in rules.split(['\n', '\r']) {
-        // Git takes a stray brace literally, and a rule that it cannot read matches nothing.
-        if builder.add_line(None, line).is_err() {
-            _ = builder.add_line(None, &line.replace('{', "\\{").replace('}', "\\}"));
-        }
-    }
-    builder.build()
-}
+pub use policy::{Permission, Policy, Subject};
+pub use rule_file::{read_rule_file, rule_text, unusable};

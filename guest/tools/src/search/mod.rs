@@ -4,9 +4,13 @@
 //! work among instances. However the work is split, the result is the same.
 
 mod budget;
+mod by_folder;
+mod folders;
 mod index;
+mod omissions;
 mod query;
 mod scan;
+mod selection;
 mod tally;
 mod work;
 mod worker;
@@ -18,15 +22,20 @@ use std::time::{Duration, Instant, SystemTime};
 use rootbound_wit::session::{Answer, Request, ScanRound};
 use rootbound_wit::tools::ToolError;
 
+pub use by_folder::by_folder;
+pub use folders::Folders;
 pub use index::Index;
-pub use query::{Choice, Goal, Query};
+pub use omissions::Omissions;
+pub use query::Goal;
 pub use scan::LINE_CHARACTERS;
+pub use selection::{Choice, Selection};
 pub use tally::Tally;
 pub use worker::Worker;
 
 use crate::fs::{Kind, Place};
 use crate::pause::Host;
 use crate::workspace::Workspace;
+use query::Query;
 use work::{Item, Work};
 
 /// A search of few items starts alone, and often ends before sharing it out could pay.
@@ -98,7 +107,7 @@ pub async fn run(
         rest.sort_by(|a, b| a.path.cmp(&b.path));
         rest.into_iter().rev().for_each(|item| queue.push_front(item));
     }
-    tally.finish()
+    tally.finish(&start.prefix())
 }
 
 /// Deals the first items in turn, which gives each share a like mix of large and small.

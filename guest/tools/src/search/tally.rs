@@ -1,11 +1,12 @@
 //! Merges what the workers find, in the order of paths, and keeps only what will be returned.
 
 use rootbound_text::search::PatternError;
-use rootbound_wit::tools::{Count, Skip, ToolError};
+use rootbound_wit::tools::{Count, FolderCount, Skip, ToolError};
 
 use super::budget::Budget;
 use super::query::pattern_error;
 use super::work::{Findings, Found};
+use super::{Omissions, by_folder};
 
 /// A minified file or two may defeat a pattern that backtracks. Past this many, the pattern is at fault.
 const TOO_HARD_FILES: u64 = 20;
@@ -15,6 +16,12 @@ pub struct Tally {
     /// In the order of their paths, once finished.
     pub files: Vec<Found>,
     pub total: Count,
+    /// For a grep, the matches after those in `files`, once finished.
+    pub rest: Vec<FolderCount>,
+    /// For a grep, every file with matches, and how many it has.
+    counts: Vec<(String, u64)>,
+    pub omissions: Omissions,
+    pub took_file: bool,
     pub ignored_files: u64,
     pub ignored_folders: Vec<String>,
     pub skipped: Vec<Skip>,
@@ -31,6 +38,10 @@ impl Tally {
             budget,
             files: Vec::new(),
             total: Count { value: 0, at_least: false },
+            rest: Vec::new(),
+            counts: Vec::new(),
+            omissions: Omissions::default(),
+            took_file: false,
             ignored_files: 0,
             ignored_folders: Vec::new(),
             skipped: Vec::new(),
@@ -46,6 +57,8 @@ impl Tally {
             return Err(failure);
         }
         self.total.value += findings.files.iter().map(|file| file.matches).sum::<u64>();
+        self.omissions.append(findings.omissions);
+        self.took_file |= findings.took_file;
         self.ignored_files += findings.ignored_files;
         self.ignored_folders.append(&mut findings.ignored_folders);
         self.skipped.append(&mut findings.skipped);
@@ -57,6 +70,9 @@ impl Tally {
         }
         let has_lines = findings.files.iter().any(|file| !file.lines.is_empty());
         let is_grep = self.budget.counted < u64::MAX;
+        if is_grep {
+            self.counts.extend(findings.files.iter().map(|file| (file.path.clone(), file.matches)));
+        }
         self.files
             .extend(findings.files.into_iter().filter(|file| !is_grep || !file.lines.is_empty()));
         if has_lines {
@@ -86,7 +102,7 @@ impl Tally {
             && self.last_returned.as_deref().is_some_and(|last| last < path)
     }
 
-    pub(super) fn finish(mut self) -> Result<Self, ToolError> {
+    pub(super) fn finish(mut self, start: &str) -> Result<Self, ToolError> {
         if self.too_hard > 0 && self.total.value == 0 {
             return Err(pattern_error("pattern", PatternError::TooManySteps));
         }
@@ -97,7 +113,31 @@ impl Tally {
             self.total = Count { value: self.budget.counted, at_least: true };
             self.skipped
                 .retain(|skip| self.last_returned.as_ref().is_none_or(|last| skip.path <= *last));
+            self.omissions = Omissions::default();
+        } else {
+            self.count_rest(start);
         }
+        self.drop_offset();
         Ok(self)
+    }
+
+    fn count_rest(&mut self, start: &str) {
+        let mut kept: u64 = self.files.iter().map(|file| file.lines.len() as u64).sum();
+        self.counts.sort_unstable();
+        let rest = self.counts.iter().map(|(path, count)| {
+            let here = kept.min(*count);
+            kept -= here;
+            (path.as_str(), count - here)
+        });
+        self.rest = by_folder(start, rest);
+    }
+
+    fn drop_offset(&mut self) {
+        let mut left = self.budget.skipped as usize;
+        self.files.retain_mut(|file| {
+            let dropped = file.lines.drain(..left.min(file.lines.len())).count();
+            left -= dropped;
+            dropped == 0 || !file.lines.is_empty()
+        });
     }
 }

@@ -6,6 +6,7 @@ use std::time::Duration;
 use rootbound_wit::tools::{EncodingGuess, FoundLine, Skip, ToolError};
 use serde::{Deserialize, Serialize};
 
+use super::Omissions;
 use super::query::Goal;
 
 /// Something left to search. A folder's path ends in a slash, unless it is the root.
@@ -44,6 +45,10 @@ pub struct Job {
 #[derive(Default, Serialize, Deserialize)]
 pub struct Findings {
     pub files: Vec<Found>,
+    pub omissions: Omissions,
+    /// Whether the query took any file, even one that the index then ruled out.
+    pub took_file: bool,
+    /// For a glob that counts what is ignored.
     pub ignored_files: u64,
     pub ignored_folders: Vec<String>,
     pub skipped: Vec<Skip>,

@@ -3,14 +3,15 @@
 use std::time::{Duration, Instant};
 
 use rootbound_wit::limits;
-use rootbound_wit::tools::{Skip, ToolError};
+use rootbound_wit::tools::{Omission, Skip, ToolError};
 
-use super::query::{Choice, Goal, Query};
+use super::query::{Goal, Query};
 use super::scan::Scanner;
 use super::work::{self, Findings, Found, Item, Job, Work};
-use crate::fs::{Kind, Stat};
-use crate::rules::Entry;
-use crate::workspace::{Folders, Workspace};
+use super::{Choice, Folders};
+use crate::fs::{Kind, Place};
+use crate::rules::{Entry, Need};
+use crate::workspace::Workspace;
 
 pub struct Worker {
     pub(super) workspace: Workspace,
@@ -21,7 +22,7 @@ pub struct Worker {
 
 impl Worker {
     pub(super) fn new(workspace: Workspace, search: u64, query: Query) -> Self {
-        Self { workspace, search, query, folders: Folders::default() }
+        Self { workspace, search, folders: Folders::new(&query.start), query }
     }
 
     pub(super) fn job(&self, items: Vec<Item>, slice: Duration, time_left: Duration) -> Job {
@@ -79,7 +80,7 @@ impl Worker {
                     findings.skipped.push(Skip { path: item.path, reason: limit.to_string() });
                 }
                 Err(error) if item.path == self.query.start => return Findings::failed(error),
-                Err(ToolError::NotFound(_) | ToolError::NotText) => {}
+                Err(ToolError::NotFound(_) | ToolError::NotText | ToolError::SpecialFile) => {}
                 Err(ToolError::Io(reason)) => {
                     findings.skipped.push(Skip { path: item.path, reason })
                 }
@@ -110,34 +111,77 @@ impl Worker {
         entry: &Entry,
         findings: &mut Findings,
     ) -> Option<Item> {
-        let is_folder = entry.kind == Kind::Folder;
-        if !is_folder && !self.query.may_take(&entry.name) {
+        let (selection, is_folder) = (&self.query.selection, entry.kind == Kind::Folder);
+        if entry.kind == Kind::File && !selection.may_take(&entry.name) {
             return None;
         }
         let path = [prefix, &entry.name, if is_folder { "/" } else { "" }].concat();
-        match (self.query.choose(entry, &path[..prefix.len() + entry.name.len()]), entry.kind) {
-            (Choice::Take, Kind::Folder) => return Some(Item { path, work: Work::Folder }),
-            (Choice::Take, Kind::Link) => return Some(Item { path, work: Work::Link }),
-            (Choice::Take, _) => return Some(Item { path, work: Work::File }),
-            (Choice::Count, Kind::Folder) => findings.ignored_folders.push(path),
-            (Choice::Count, _) => findings.ignored_files += 1,
-            (Choice::Leave, _) => {}
+        let bare = &path[..prefix.len() + entry.name.len()];
+        match selection.choose(entry, bare) {
+            Choice::Take if is_folder => {
+                self.match_folder(bare, findings);
+                return selection.must_enter(bare).then_some(Item { path, work: Work::Folder });
+            }
+            Choice::Take => {
+                findings.took_file = true;
+                return Some(Item {
+                    path,
+                    work: if entry.kind == Kind::Link { Work::Link } else { Work::File },
+                });
+            }
+            // It fits only if it leads to a folder.
+            Choice::Omit(why) if entry.kind == Kind::Link && !selection.wants_file(bare) => {
+                findings.omissions.add(why, path + "/")
+            }
+            Choice::Omit(why) => {
+                let is_counted = matches!(&self.query.goal, Goal::Names(request) if request.count_ignored == Some(true));
+                if is_counted && matches!(why, Omission::GitIgnored | Omission::AgentIgnored) {
+                    if is_folder {
+                        findings.ignored_folders.push(path.clone())
+                    } else {
+                        findings.ignored_files += 1
+                    }
+                }
+                findings.omissions.add(why, path);
+            }
+            Choice::Leave => {}
         }
         None
     }
 
+    fn match_folder(&self, path: &str, findings: &mut Findings) {
+        if self.query.selection.wants_folder(path) {
+            let stat = self.workspace.root.stat(path);
+            findings
+                .files
+                .extend(stat.map(|stat| Found::by_name([path, "/"].concat(), stat.modified)));
+        } else if self.query.lines.is_none() && self.query.selection.wants_file(path) {
+            findings.omissions.add(Omission::Folder, [path, "/"].concat());
+        }
+    }
+
     fn date(&self, item: &Item, findings: &mut Findings) -> Result<(), ToolError> {
-        let found = |stat: Stat| Found::by_name(item.path.clone(), stat.modified);
-        findings.files.extend(match (&item.work, &self.query.goal) {
-            (Work::Link, Goal::Names(request)) => {
-                let show_agent_ignored = request.show.is_some_and(|show| show.agent_ignored);
-                let target = self.workspace.link_target(&item.path, show_agent_ignored);
-                target.and_then(|target| {
-                    Some(Found { target: Some(target.real), ..found(target.stat?) })
-                })
-            }
-            _ => Some(found(self.workspace.root.stat(&item.path)?)),
-        });
+        let Goal::Names(request) = &self.query.goal else { return Ok(()) };
+        if !matches!(item.work, Work::Link) {
+            findings.files.push(Found::by_name(
+                item.path.clone(),
+                self.workspace.root.stat(&item.path)?.modified,
+            ));
+            return Ok(());
+        }
+        let Some(Place { real, stat: Some(stat), .. }) =
+            self.workspace.target(&item.path, Need::of(request.show))
+        else {
+            return Ok(());
+        };
+        if stat.kind == Kind::Folder && self.query.selection.wants_folder(&item.path) {
+            findings.files.push(Found::by_name(item.path.clone() + "/", stat.modified));
+        } else if self.query.selection.wants_file(&item.path) {
+            findings.files.push(Found {
+                target: Some(real),
+                ..Found::by_name(item.path.clone(), stat.modified)
+            });
+        }
         Ok(())
     }
 }

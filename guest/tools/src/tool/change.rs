@@ -9,6 +9,7 @@ use rootbound_wit::tools::ToolError;
 
 use crate::fs::{self, Place, Stored};
 use crate::pause::Host;
+use crate::rules::Need;
 use crate::workspace::Workspace;
 
 pub struct Target<'a> {
@@ -29,7 +30,7 @@ pub struct Plan {
 impl<'a> Target<'a> {
     /// Fails unless the path is a text file, or absent, and may be written.
     pub fn open(workspace: &'a Workspace, path: &str) -> Result<Self, ToolError> {
-        let place = workspace.place(path)?;
+        let place = workspace.place(path, Need::Content)?;
         workspace.access.check_write(&workspace.root, &place)?;
         if place.stat.is_none() {
             if path.contains(char::is_control) {

@@ -11,8 +11,9 @@ use rootbound_wit::tools::{Count, GlobRequest, GlobResult, ToolError, Visibility
 
 use crate::fs::{self, Kind, Place};
 use crate::pause::Host;
-use crate::search::{self, Choice, Goal, Index, Query};
-use crate::workspace::{Folders, Workspace};
+use crate::rules::Need;
+use crate::search::{self, Choice, Folders, Goal, Index, Omissions, Selection};
+use crate::workspace::Workspace;
 
 /// Ignored folders are often the largest, and counting what is in them must not slow the answer.
 const IGNORED_ENTRIES_WALKED: usize = 2000;
@@ -23,6 +24,7 @@ pub fn request(patterns: Vec<String>, path: Option<String>) -> GlobRequest {
         path,
         exclude: None,
         skip_names: None,
+        skip_names_outside_git: None,
         case_sensitive: None,
         links: None,
         show: None,
@@ -43,12 +45,13 @@ pub async fn glob(
     {
         return Err(invalid("patterns", "must not be empty. Send a glob such as **/*.rs"));
     }
-    let show_agent_ignored = request.show.is_some_and(|show| show.agent_ignored);
-    let base = workspace.folder(request.path.as_deref(), show_agent_ignored)?;
+    let need = Need::of(request.show);
+    let base = workspace.folder(request.path.as_deref(), need)?;
     let mut starts = BTreeMap::new();
     for pattern in &request.patterns {
-        let (start, pattern) = anchor(workspace, &base, pattern, show_agent_ignored)?;
-        starts.entry(start.real.clone()).or_insert((start, Vec::new())).1.push(pattern);
+        let (start, anchored) = anchor(workspace, &base, pattern, need)?;
+        let anchored = anchored + if pattern.ends_with('/') { "/" } else { "" };
+        starts.entry(start.real.clone()).or_insert((start, Vec::new())).1.push(anchored);
     }
     let from_root = |pattern: &String| match Place::relative(&workspace.root, pattern)
         .filter(|_| pattern.starts_with('/'))
@@ -62,10 +65,13 @@ pub async fn glob(
         paths: Vec::new(),
         total: 0,
         ignored: Count { value: 0, at_least: false },
+        rest: Vec::new(),
+        passed_over: Vec::new(),
         skipped: Vec::new(),
         timed_out: false,
     };
     let (mut found, overlap) = (Vec::new(), starts.len() > 1);
+    let mut omissions = Omissions::default();
     for (start, patterns) in starts.into_values() {
         let request = GlobRequest { patterns, exclude: Some(exclude.clone()), ..request.clone() };
         let tally =
@@ -81,6 +87,7 @@ pub async fn glob(
         found.extend(files.map(|file| (Reverse(file.modified), file.path)));
         result.ignored.value += tally.ignored_files;
         count_ignored(workspace, request, &start, tally.ignored_folders, &mut result.ignored)?;
+        omissions.append(tally.omissions);
         result.skipped.extend(tally.skipped);
         result.timed_out |= tally.timed_out;
     }
@@ -89,10 +96,19 @@ pub async fn glob(
         found.dedup();
     }
     result.total = found.len() as u64;
+    let hides_something = |link: &str| {
+        !link.ends_with('/')
+            || workspace.target(link, need).is_none_or(|target| target.kind() == Some(Kind::Folder))
+    };
+    result.passed_over = omissions.into_list(result.total > 0, hides_something);
     if let Some(most) =
         request.max_paths.map(|most| most as usize).filter(|most| *most < found.len())
     {
         found.select_nth_unstable(most);
+        result.rest = search::by_folder(
+            &base.prefix(),
+            found[most..].iter().map(|(_, path)| (path.as_str(), 1)),
+        );
         found.truncate(most);
     }
     found.sort_unstable();
@@ -107,7 +123,7 @@ fn anchor(
     workspace: &Workspace,
     base: &Place,
     pattern: &str,
-    show_agent_ignored: bool,
+    need: Need,
 ) -> Result<(Place, String), ToolError> {
     let root = &workspace.root;
     let outside = || {
@@ -119,7 +135,8 @@ fn anchor(
     let relative = Place::relative(root, pattern).ok_or_else(outside)?;
     let is_absolute = relative.len() != pattern.len();
     let origin = if is_absolute { "" } else { base.real.as_str() };
-    let is_literal = Place::resolve(root, &fs::join(origin, relative))
+    let is_literal = workspace
+        .place(&fs::join(origin, relative), need)
         .is_ok_and(|place| place.kind() == Some(Kind::File));
     let segments: Vec<_> =
         relative.split('/').filter(|segment| !matches!(*segment, "" | ".")).collect();
@@ -135,19 +152,16 @@ fn anchor(
         ));
     }
     let rest = if is_literal { Glob::escape(&rest.join("/")) } else { rest.join("/") };
-    let folder = match workspace.place(&fs::join(origin, &folders.join("/"))) {
+    let folder = match workspace.place(&fs::join(origin, &folders.join("/")), need) {
         Err(ToolError::OutsideRoot) => return Err(outside()),
-        Err(ToolError::NotFolder(_) | ToolError::Ignored(_)) => {
+        Err(ToolError::NotFolder(_) | ToolError::Ignored(_) | ToolError::Protected(_)) => {
             return Ok((base.clone(), segments.join("/")));
         }
         other => other?,
     };
     match folder.prefix().strip_prefix(&base.prefix()) {
         Some(below) => Ok((base.clone(), Glob::escape(below) + &rest)),
-        None => Ok((
-            workspace.folder(None, show_agent_ignored)?,
-            Glob::escape(&folder.prefix()) + &rest,
-        )),
+        None => Ok((workspace.folder(None, need)?, Glob::escape(&folder.prefix()) + &rest)),
     }
 }
 
@@ -162,8 +176,8 @@ fn count_ignored(
         return Ok(());
     }
     let show = Some(Visibility { git_ignored: true, agent_ignored: true });
-    let query = Query::new(Goal::Names(GlobRequest { show, ..request }), start.prefix())?;
-    let (mut reader, mut walked) = (Folders::default(), 0);
+    let selection = Selection::for_glob(&GlobRequest { show, ..request }, &start.prefix())?;
+    let (mut reader, mut walked) = (Folders::new(&start.prefix()), 0);
     while let Some(prefix) = folders.pop() {
         if walked > IGNORED_ENTRIES_WALKED {
             count.at_least = true;
@@ -174,7 +188,7 @@ fn count_ignored(
         {
             let path = [&prefix, &*entry.name].concat();
             walked += 1;
-            match (query.choose(&entry, &path), entry.kind) {
+            match (selection.choose(&entry, &path), entry.kind) {
                 (Choice::Take, Kind::Folder) => folders.push(path + "/"),
                 (Choice::Take, _) => count.value += 1,
                 _ => {}

@@ -9,6 +9,7 @@ use rootbound_wit::tools::{FoundFile, FoundLine, GrepRequest, GrepResult, ToolEr
 
 use crate::fs::{Chunks, Kind, Place};
 use crate::pause::Host;
+use crate::rules::{Need, is_in_git_folder};
 use crate::search::{self, Goal, Index, LINE_CHARACTERS};
 use crate::workspace::Workspace;
 
@@ -22,7 +23,7 @@ pub async fn grep(
         return Err(invalid("pattern", "must not be empty. To match every line, send ^"));
     }
     let start = workspace.readable(request.path.as_deref().unwrap_or_default())?;
-    if start.real.split('/').any(|name| name == ".git") {
+    if !start.real.is_empty() && is_in_git_folder(&workspace.root, &start) {
         return Err(ToolError::Protected(".git".to_owned()));
     }
     if start.kind() != Some(Kind::Folder) {
@@ -46,7 +47,15 @@ pub async fn grep(
         Goal::Lines(GrepRequest { filter, ..request.clone() }),
     )
     .await?;
+    let leads_away = |link: &str| {
+        workspace
+            .target(link, Need::Content)
+            .is_none_or(|target| !target.real.starts_with(&start.prefix()))
+    };
     let mut result = GrepResult {
+        passed_over: tally.omissions.into_list(tally.total.value > 0, leads_away),
+        rest: tally.rest,
+        any_file: tally.took_file || start.kind() != Some(Kind::Folder),
         location: start.location(&workspace.root),
         files: tally
             .files

@@ -2,11 +2,11 @@
 
 use std::ops::RangeInclusive;
 
-use rootbound_media::{ImageError, Pdf, prepare_image};
+use rootbound_media::{ImageError, ImageRules, Pdf, prepare_image};
 use rootbound_wit::limits::{self, Bound};
 use rootbound_wit::tools::{
-    Content, Dimensions, Media, Modality, PageImages, PageRange, PdfError, ReadRequest,
-    ScaledImage, ToolError,
+    Content, Dimensions, Media, Modality, PageImages, PageRange, PdfDocument, PdfError,
+    ReadRequest, ScaledImage, ToolError,
 };
 
 use crate::fs::File;
@@ -38,13 +38,22 @@ pub fn read(
                     .then(|| encode(mime_type, &bytes));
             // Also a PDF that goes whole is opened first: a model's API rejects every request that holds a broken one.
             let pdf = open_pdf(bytes)?;
-            whole.map_or_else(
-                || read_pdf(&pdf, pages, takes(Modality::Image)),
-                |whole| Ok(Content::Media(whole)),
-            )
+            match whole {
+                _ if pages.is_none() && request.pdf_with_text == Some(true) => {
+                    Ok(Content::PdfDocument(with_text(&pdf, whole)))
+                }
+                Some(whole) => Ok(Content::Media(whole)),
+                None => read_pdf(&pdf, pages, takes(Modality::Image)),
+            }
         }
         _ if !takes(modality) => Err(ToolError::UnsupportedModality(modality)),
-        Modality::Image => read_image(file.read_all(limits::IMAGE_FILE)?, mime_type, limit),
+        Modality::Image => {
+            let rules = ImageRules {
+                no_gif: request.no_gif == Some(true),
+                min_side: request.min_image_side.unwrap_or(0).min(64),
+            };
+            read_image(file.read_all(limits::IMAGE_FILE)?, mime_type, limit, rules)
+        }
         Modality::Audio | Modality::Video => {
             Ok(Content::Media(encode(mime_type, &file.read_all(limit)?)))
         }
@@ -55,8 +64,13 @@ fn encode(mime_type: &str, bytes: &[u8]) -> Media {
     Media { mime_type: mime_type.to_owned(), data: base64_simd::STANDARD.encode_to_string(bytes) }
 }
 
-fn read_image(bytes: Vec<u8>, mime_type: &str, limit: Bound) -> Result<Content, ToolError> {
-    let picture = prepare_image(bytes).map_err(|error| match error {
+fn read_image(
+    bytes: Vec<u8>,
+    mime_type: &str,
+    limit: Bound,
+    rules: ImageRules,
+) -> Result<Content, ToolError> {
+    let picture = prepare_image(bytes, rules).map_err(|error| match error {
         ImageError::Unsupported => ToolError::UnsupportedImage(mime_type.to_owned()),
         ImageError::Damaged(why) => ToolError::DamagedImage(why),
         ImageError::TooManyPixels { .. } => limits::IMAGE_PIXELS.passed(),
@@ -96,31 +110,50 @@ fn read_pdf(
         None if total > unasked => return Err(ToolError::Pdf(PdfError::RangeNeeded(total))),
         None => PageRange { first: 1, last: total, total },
     };
-    match extract(pdf, range) {
-        Ok(text) => Ok(Content::PdfText(text)),
-        Err(_) if takes_images => Ok(Content::PdfImages(render(pdf, range))),
-        Err(error) => Err(ToolError::Pdf(error)),
+    let (text, last) = extract(pdf, range);
+    let error = match last == range.last {
+        true if text.trim().is_empty() => PdfError::NoText(range),
+        true => return Ok(Content::PdfText(text)),
+        false => PdfError::TooMuchText(range),
+    };
+    if takes_images {
+        Ok(Content::PdfImages(render(pdf, range)))
+    } else {
+        Err(ToolError::Pdf(error))
     }
 }
 
-fn extract(pdf: &Pdf, range: PageRange) -> Result<String, PdfError> {
-    let (mut text, mut tokens) = (String::new(), 16.0);
+fn with_text(pdf: &Pdf, whole: Option<Media>) -> PdfDocument {
+    let (total, most) = (pdf.page_count(), limits::PDF_PAGES.maximum as u32);
+    let range = PageRange { first: 1, last: total.min(most), total };
+    let (text, last) = extract(pdf, range);
+    PdfDocument {
+        text,
+        pages: PageRange { last, ..range },
+        document: whole.filter(|_| total <= most),
+    }
+}
+
+/// The text of as many pages as fit, and the last of them.
+fn extract(pdf: &Pdf, range: PageRange) -> (String, u32) {
+    let (mut text, mut last, mut tokens) = (String::new(), range.first - 1, 16.0);
     for page in pdf.texts(range.first..=range.last) {
         tokens += page.chars().map(|c| if c.is_ascii() { 0.25 } else { 1.1 }).sum::<f64>();
         if tokens > limits::PDF_TOKENS.maximum as f64 {
-            return Err(PdfError::TooMuchText(range));
+            break;
         }
         text.extend([&page, "\u{C}"]);
+        last += 1;
     }
-    if text.trim().is_empty() { Err(PdfError::NoText(range)) } else { Ok(text) }
+    (text, last)
 }
 
-/// Stops early if the pictures would pass the limit for media.
+/// Stops early if the pictures would pass their limit.
 fn render(pdf: &Pdf, range: PageRange) -> PageImages {
     let mut bytes = 0;
     let pictures = (range.first..=range.last).map(|page| pdf.render(page)).take_while(|jpeg| {
         bytes += jpeg.len();
-        limits::MEDIA.check(bytes).is_ok()
+        limits::MEDIA_SERIES.check(bytes).is_ok()
     });
     let images: Vec<_> = pictures.map(|jpeg| encode("image/jpeg", &jpeg)).collect();
     PageImages { pages: PageRange { last: range.first + images.len() as u32 - 1, ..range }, images }

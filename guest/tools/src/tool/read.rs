@@ -25,6 +25,9 @@ pub fn request(path: String) -> ReadRequest {
         text_only: None,
         max_media_bytes: None,
         modalities: None,
+        pdf_with_text: None,
+        no_gif: None,
+        min_image_side: None,
     }
 }
 

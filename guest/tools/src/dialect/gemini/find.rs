@@ -3,15 +3,16 @@
 use std::fmt::Write;
 
 use rootbound_text::names::on_one_line;
-use rootbound_wit::limits;
 use rootbound_wit::session::Effect;
-use rootbound_wit::tools::{GlobRequest, GrepRequest, GrepResult, ListRequest};
+use rootbound_wit::tools::{FoundFile, GlobRequest, GrepRequest, ListRequest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::{Filtering, GENERATED, NOISE, names};
 use crate::call::Failure;
-use crate::dialect::searches::{self, GrepOptions};
+use crate::dialect::grep::{self, GrepOptions, Rows};
+use crate::dialect::notes;
+use crate::dialect::searches::{self, DEAD_LINK};
 use crate::dialect::tool::{About, Context, Output, Tool};
 use crate::{fs, tool};
 
@@ -52,41 +53,35 @@ impl Tool for ListDirectory {
         };
         let listing = tool::list::list(&context.call.workspace, &request)?;
         let mut text = searches::list_header(&listing);
-        push_rows(
-            &mut text,
+        let rows =
             listing.entries.iter().map(|entry| match (on_one_line(&entry.name), entry.size) {
+                (name, _) if entry.dead_link => format!("{name}{DEAD_LINK}"),
                 (name, Some(size)) => format!("{name} ({size} bytes)"),
                 (name, None) => format!("[DIR] {name}"),
-            }),
-        );
+            });
+        let shown = searches::push_rows(&mut text, rows, context.settings.max_characters(None));
+        if shown < listing.entries.len() {
+            text.extend([
+                truncation((listing.entries.len() - shown) as u64),
+                notes::after_cut_listing(),
+            ]);
+        }
         if let ignored @ 1.. = listing.git_ignored + listing.agent_ignored {
             _ = write!(text, "\n\n({ignored} ignored)");
         }
-        Ok(searches::with_gaps(text, &listing.skipped, false))
+        Ok(notes::with_gaps(text, &listing.skipped, false))
     }
 }
 
-/// This dialect sets no limit of its own on names.
-fn push_rows(text: &mut String, mut rows: impl ExactSizeIterator<Item = String>) {
-    while text.len() < limits::REPLY_CHARACTERS as usize
-        && let Some(row) = rows.next()
-    {
-        text.extend(["\n", &row]);
-    }
-    if rows.len() > 0 {
-        _ = write!(
-            text,
-            "\n[{} more truncated, at the limit for one reply. Narrow the search.]",
-            rows.len()
-        );
-    }
+fn truncation(count: u64) -> String {
+    if count == 0 { String::new() } else { format!("\n[{count} more truncated]") }
 }
 
 /// Finds files by name and returns their absolute paths, the most recently modified first. node_modules
-/// and version-control folders are never entered.
+/// and version-control folders are entered only if named.
 #[derive(Deserialize, JsonSchema)]
 pub struct Glob {
-    /// A glob such as **/*.py or src/*.{c,h}. Only ** crosses folders.
+    /// A glob such as **/*.py or src/*.{c,h}. Only ** crosses folders. A final / finds folders.
     pattern: String,
     /// The folder to start in. Default: the root.
     dir_path: Option<String>,
@@ -110,7 +105,10 @@ impl Tool for Glob {
     }
 
     async fn run(&self, context: &Context) -> Result<Output, Failure> {
+        let max_characters = context.settings.max_characters(None);
         let request = GlobRequest {
+            // Each row is longer than the root's name.
+            max_paths: Some(max_characters / (context.absolute("").chars().count() as u32 + 2)),
             skip_names: Some(names(&[NOISE])),
             case_sensitive: self.case_sensitive,
             show: Some(self.filtering.visibility(context)),
@@ -123,13 +121,19 @@ impl Tool for Glob {
             _ => format!(" ({} additional files were ignored)", searches::count(result.ignored)),
         };
         let mut text = searches::glob_header(&self.pattern, &result, &ignored);
-        push_rows(&mut text, result.paths.iter().map(|path| context.absolute(path)));
-        Ok(searches::with_gaps(text, &result.skipped, result.timed_out))
+        let shown = searches::push_rows(
+            &mut text,
+            result.paths.iter().map(|path| context.absolute(path)),
+            max_characters,
+        );
+        text += &truncation(result.total - shown as u64);
+        Ok(notes::after_glob(context, text, &result, shown))
     }
 }
 
 /// Searches the text of files, line by line, and returns the matches under their files. Up to three
-/// matches come with the lines around them. Binary files, logs, build output and ignored files are passed over.
+/// matches come with the lines around them. Binary files, node_modules and ignored files are passed over, unless
+/// dir_path names them.
 #[derive(Deserialize, JsonSchema)]
 pub struct GrepSearch {
     /// A regular expression in Rust syntax; look-around and back-references work. Escape literal ( [ { with a backslash.
@@ -159,61 +163,63 @@ impl Tool for GrepSearch {
     }
 
     async fn run(&self, context: &Context) -> Result<Output, Failure> {
-        let names_only = self.options.names_only();
+        let (names_only, skips) = (self.options.names_only(), !self.options.no_ignore());
+        let max_characters = context.settings.max_characters(None);
         let request = GrepRequest {
-            skip_names: (!self.options.no_ignore())
-                .then(|| names(&[NOISE, GENERATED, &["*.log", "*.tmp"]])),
+            skip_names: skips.then(|| names(&[NOISE])),
+            skip_names_outside_git: skips.then(|| names(&[GENERATED, &["*.log", "*.tmp"]])),
             max_matches: Some(self.total_max_matches.unwrap_or(100)),
+            max_characters: Some(max_characters.into()),
             ..self.options.request(context, &self.pattern, &self.dir_path, &self.include_pattern)
         };
         let mut result = context.call.grep(&request).await?;
-        let shown =
-            result.files.iter().flat_map(|file| &file.lines).filter(|line| line.matches).count()
-                as u64;
-        if shown <= 3 && !names_only && request.before.is_none() && request.after.is_none() {
-            let around = if shown == 1 { 50 } else { 15 };
+        let returned =
+            result.files.iter().flat_map(|file| &file.lines).filter(|line| line.matches).count();
+        if returned <= 3 && !names_only && request.before.is_none() && request.after.is_none() {
+            let around = if returned == 1 { 50 } else { 15 };
+            // Context that nobody asked for must leave room for the matches.
             tool::grep::add_context(
                 &context.call.workspace,
                 &mut result.files,
                 around,
                 around,
-                None,
+                Some((max_characters / 2).into()),
             );
         }
-        let mut text = searches::grep_header(&request, &result, names_only);
-        if shown < result.total.value || result.total.at_least {
-            _ = write!(text, " (results limited to {shown} matches for performance)");
+        let folder = fs::join(&result.location.real_path, "");
+        let rows = Rows::new(
+            context,
+            (&result.files, names_only),
+            (u32::MAX, max_characters),
+            |file, index| self.row(&folder, file, index),
+        );
+        let mut text = grep::header(&request, &result, names_only);
+        if rows.left(&request, &result) > 0 || result.total.at_least {
+            _ = write!(text, " (results limited to {} matches for performance)", rows.shown);
         }
-        if shown > 0 {
-            push_matches(&mut text, &result, names_only);
+        if !rows.text.is_empty() {
+            text.extend([":", &rows.text, if names_only { "" } else { "\n---" }]);
         }
-        if !names_only {
-            result.files.iter().for_each(|file| context.call.saw_hits(file, file.lines.len()));
-            text += &searches::weak_guesses(&result.files);
-        }
-        Ok(searches::with_gaps(text, &result.skipped, result.timed_out))
+        Ok(rows.finish(context, text, &request, &result))
     }
 }
 
-fn push_matches(text: &mut String, result: &GrepResult, names_only: bool) {
-    let folder = fs::join(&result.location.real_path, "");
-    *text += if names_only { ":" } else { ":\n---" };
-    for file in &result.files {
-        let name = on_one_line(file.path.strip_prefix(&folder).unwrap_or(fs::split(&file.path).1));
-        if names_only {
-            text.extend(["\n", &name]);
-            continue;
+impl GrepSearch {
+    /// A file's first row has its name above it.
+    fn row(&self, folder: &str, file: &FoundFile, index: usize) -> String {
+        let name = on_one_line(file.path.strip_prefix(folder).unwrap_or(fs::split(&file.path).1));
+        if self.options.names_only() {
+            return name.into_owned();
         }
-        text.extend(["\nFile: ", &name]);
-        for line in &file.lines {
-            _ = write!(
-                text,
-                "\nL{}{} {}",
-                line.number,
-                if line.matches { ':' } else { '-' },
-                line.text.trim_end()
-            );
-        }
-        *text += "\n---";
+        let (heading, line) = (
+            if index == 0 { format!("---\nFile: {name}\n") } else { String::new() },
+            &file.lines[index],
+        );
+        format!(
+            "{heading}L{}{} {}",
+            line.number,
+            if line.matches { ':' } else { '-' },
+            line.text.trim_end()
+        )
     }
 }

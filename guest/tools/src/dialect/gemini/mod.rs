@@ -2,6 +2,7 @@
 
 mod find;
 mod read;
+mod read_many;
 mod write;
 
 use rootbound_wit::tools::Visibility;
@@ -9,19 +10,27 @@ use schemars::JsonSchema;
 use serde::Deserialize;
 
 use super::tool::{Context, Entry};
+use crate::rules::Policy;
 
-/// Refused anywhere in a path, even for reading.
-pub const OFF_LIMITS: &[&str] = &[".git", ".env", "node_modules", "gha-creds-*.json"];
 /// Folders that no search enters.
 const NOISE: &[&str] = &["bower_components", ".svn", ".hg"];
-/// Folders whose content is passed over unless asked for.
+/// Folders whose content is passed over outside a repository, unless asked for.
 const GENERATED: &[&str] = &[".vscode", ".idea", "dist", "build", "coverage", "__pycache__"];
+
+pub fn policy() -> Policy {
+    Policy {
+        off_limits: &[".git", ".env", "gha-creds-*.json"],
+        dependencies: &["node_modules"],
+        overrides_git: true,
+        ..Policy::default()
+    }
+}
 
 pub fn tools() -> Vec<Entry> {
     vec![
         Entry::of::<find::ListDirectory>(),
         Entry::of::<read::ReadFile>(),
-        Entry::of::<read::ReadManyFiles>(),
+        Entry::of::<read_many::ReadManyFiles>(),
         Entry::of::<write::WriteFile>(),
         Entry::of::<write::Replace>(),
         Entry::of::<find::Glob>(),

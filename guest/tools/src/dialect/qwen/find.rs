@@ -2,15 +2,17 @@
 
 use std::fmt::Write;
 
-use rootbound_text::lines;
 use rootbound_text::names::on_one_line;
 use rootbound_wit::session::Effect;
 use rootbound_wit::tools::{FoundFile, FoundLine, GlobRequest, GrepRequest, ListRequest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
+use super::max_characters;
 use crate::call::Failure;
-use crate::dialect::searches::{self, GrepOptions, counted};
+use crate::dialect::grep::{self, GrepOptions, Rows};
+use crate::dialect::notes;
+use crate::dialect::searches::{self, DEAD_LINK, counted};
 use crate::dialect::tool::{About, Context, Output, Tool};
 use crate::tool;
 
@@ -70,6 +72,7 @@ impl Tool for ListDirectory {
             text.extend([
                 if entry.size.is_some() { "\n" } else { "\n[DIR] " },
                 &on_one_line(&entry.name),
+                if entry.dead_link { DEAD_LINK } else { "" },
             ]);
         }
         text += &truncation((listing.entries.len() - shown) as u64, "item", "items");
@@ -80,7 +83,10 @@ impl Tool for ListDirectory {
         if !hidden.is_empty() {
             _ = write!(text, "\n\n({})", hidden.join(", "));
         }
-        Ok(searches::with_gaps(text, &listing.skipped, false))
+        if shown < listing.entries.len() {
+            text += &notes::after_cut_listing();
+        }
+        Ok(notes::with_gaps(text, &listing.skipped, false))
     }
 }
 
@@ -100,7 +106,7 @@ fn truncation(count: u64, one: &str, many: &str) -> String {
 /// and so are files that git ignores, unless path names their folder.
 #[derive(Deserialize, JsonSchema)]
 pub struct Glob {
-    /// A glob such as **/*.rs or src/*.{c,h}. Only ** crosses folders.
+    /// A glob such as **/*.rs or src/*.{c,h}. Only ** crosses folders. A final / finds folders.
     pattern: String,
     /// The folder to start in. Default: the root.
     path: Option<String>,
@@ -138,9 +144,10 @@ impl Tool for Glob {
         let result = context.call.glob(&request).await?;
         let mut text = searches::glob_header(&self.pattern, &result, "")
             + if result.total > 0 { "\n---" } else { "" };
-        result.paths.iter().for_each(|path| text.extend(["\n", &context.absolute(path)]));
-        text += &truncation(result.total - result.paths.len() as u64, "file", "files");
-        Ok(searches::with_gaps(text, &result.skipped, result.timed_out))
+        let rows = result.paths.iter().map(|path| context.absolute(path));
+        let shown = searches::push_rows(&mut text, rows, context.settings.max_characters(None));
+        text += &truncation(result.total - shown as u64, "file", "files");
+        Ok(notes::after_glob(context, text, &result, shown))
     }
 }
 
@@ -179,60 +186,27 @@ impl Tool for GrepSearch {
             max_matches: Some(
                 self.limit.unwrap_or(u32::MAX).min(context.settings.max_lines(LINES_SHOWN)),
             ),
-            max_characters: Some(context.settings.max_characters()),
+            max_characters: Some(max_characters(context).into()),
             ..self.options.request(context, &self.pattern, &self.path, &self.glob)
         };
         let result = context.call.grep(&request).await?;
-        let mut text = searches::grep_header(&request, &result, self.options.names_only());
-        if result.total.value > 0 {
-            text += ":\n---";
-            let shown = self.push_rows(context, &mut text, &result.files);
-            text += "\n---";
-            if shown < result.total.value {
-                _ = write!(
-                    text,
-                    "\n\n[{} truncated] ...",
-                    counted(result.total.value - shown, "line", "lines")
-                );
-            }
-            if !self.options.names_only() {
-                text += &searches::weak_guesses(&result.files);
-            }
+        let names_only = self.options.names_only();
+        let room = (context.settings.max_lines(LINES_SHOWN), max_characters(context));
+        let rows = Rows::new(context, (&result.files, names_only), room, |file, index| {
+            self.row(file, &file.lines[index])
+        });
+        let mut text = grep::header(&request, &result, names_only);
+        if !rows.text.is_empty() {
+            text.extend([":\n---", &rows.text, "\n---"]);
         }
-        Ok(searches::with_gaps(text, &result.skipped, result.timed_out))
+        if let left @ 1.. = rows.left(&request, &result) {
+            _ = write!(text, "\n\n[{} truncated] ...", counted(left, "line", "lines"));
+        }
+        Ok(rows.finish(context, text, &request, &result))
     }
 }
 
 impl GrepSearch {
-    /// Adds as many lines as the limits allow, and returns how many of them are matches.
-    fn push_rows(&self, context: &Context, text: &mut String, files: &[FoundFile]) -> u64 {
-        let mut characters_left = context.settings.max_characters() as usize;
-        let (mut rows_left, mut shown) = (context.settings.max_lines(LINES_SHOWN) as usize, 0);
-        for file in files {
-            let mut whole_rows = 0;
-            for line in &file.lines {
-                let row = self.row(file, line);
-                let fitting = lines::first_units(&row, characters_left);
-                let is_cut = fitting.len() < row.len();
-                if rows_left == 0 || characters_left == 0 || (is_cut && shown > 0) {
-                    break;
-                }
-                text.extend(["\n", fitting, if is_cut { "..." } else { "" }]);
-                characters_left = characters_left.saturating_sub(lines::units(fitting) + 1);
-                rows_left -= 1;
-                shown += u64::from(line.matches);
-                whole_rows += usize::from(!is_cut);
-            }
-            if !self.options.names_only() {
-                context.call.saw_hits(file, whole_rows);
-            }
-            if whole_rows < file.lines.len() {
-                break;
-            }
-        }
-        shown
-    }
-
     fn row(&self, file: &FoundFile, line: &FoundLine) -> String {
         let (path, mark) = (on_one_line(&file.path), if line.matches { ':' } else { '-' });
         if self.options.names_only() {

@@ -5,7 +5,7 @@ mod notebook;
 mod read;
 mod write;
 
-use super::tool::Entry;
+use super::tool::{Context, Entry};
 
 pub fn tools() -> Vec<Entry> {
     vec![
@@ -17,4 +17,8 @@ pub fn tools() -> Vec<Entry> {
         Entry::of::<find::Glob>(),
         Entry::of::<find::GrepSearch>(),
     ]
+}
+
+fn max_characters(context: &Context) -> u32 {
+    context.settings.max_characters(Some(25_000))
 }

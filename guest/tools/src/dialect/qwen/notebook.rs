@@ -4,9 +4,9 @@ use std::fmt::Write;
 
 use rootbound_text::lines;
 use rootbound_text::names::on_one_line;
-use rootbound_wit::invalid;
 use rootbound_wit::session::Effect;
 use rootbound_wit::tools::{Cell, CellContent, CellEdit, CellKind, Notebook};
+use rootbound_wit::{invalid, limits};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -15,7 +15,7 @@ use crate::dialect::changes;
 use crate::dialect::tool::{About, Context, Output, Tool};
 
 const OUTPUT_CHARACTERS: usize = 10_000;
-const VIEW_CHARACTERS: usize = 100_000;
+const VIEW_CHARACTERS: usize = limits::USUAL_CHARACTERS as usize - 500;
 
 /// Replaces, inserts or deletes one cell of a Jupyter notebook that you have read. A code cell whose
 /// source changes loses its outputs.
@@ -100,7 +100,9 @@ impl Tool for NotebookEdit {
             on_one_line(&change.cell_id)
         );
         let source = self.new_source.as_ref().filter(|_| !matches!(edit, CellEdit::Delete(_)));
-        let details = source.map(|source| format!("\n\nUpdated source:\n\n---\n\n{source}"));
+        let details = source
+            .filter(|source| source.len() < VIEW_CHARACTERS / 2)
+            .map(|source| format!("\n\nUpdated source:\n\n---\n\n{source}"));
         Ok(changes::report(&change, headline, &details.unwrap_or_default()))
     }
 }

@@ -10,7 +10,7 @@ use crate::call::Failure;
 use crate::dialect::readings::{self, Layouts, Lines};
 use crate::dialect::tool::{About, Context, Output, Tool};
 
-const LAYOUTS: Layouts = Layouts { text, notebook: Some(super::notebook::view) };
+const LAYOUTS: Layouts = Layouts { text, notebook: Some(super::notebook::view), audio: None };
 
 /// Reads a file. Text comes as it is, without line numbers, up to 2000 lines or 25,000 characters; a
 /// first line in brackets says when it is only a part, and how to go on. Notebooks come as cells, and
@@ -52,7 +52,9 @@ impl Tool for ReadFile {
             first_line,
             max_lines,
             default_lines: Some(context.settings.max_lines(2000).into()),
-            max_characters: Some(context.settings.max_characters()),
+            max_characters: Some(super::max_characters(context).into()),
+            // Qwen's API refuses a side of 10 pixels or less.
+            min_image_side: Some(11),
             pages: self.pages.clone(),
             max_media_bytes: Some(limits::QWEN_MEDIA.maximum),
             ..readings::request(context, &LAYOUTS, &self.file_path)

@@ -21,6 +21,10 @@ impl Index {
         );
         let start = worker.query.start.clone();
         let Node::Folder(folder) = self.root.get(&start)? else { return None };
+        // Below an ignored folder that a call names, other rules hold than the index knows.
+        if folder.listing.ignores.is_in_ignored_folder {
+            return None;
+        }
         let candidates = worker
             .query
             .lines
@@ -47,10 +51,11 @@ fn visit(
             &Node::Unindexed
         };
         let is_ruled_out = matches!((child, candidates), (Node::File(file), Some(candidates)) if !may_match(file, candidates));
-        if is_ruled_out {
+        // What a search says that it took and passed over must not depend on the index.
+        if is_ruled_out && findings.took_file && !worker.query.selection.may_omit(entry) {
             continue;
         }
-        let Some(mut item) = worker.admit(prefix, entry, findings) else {
+        let Some(mut item) = worker.admit(prefix, entry, findings).filter(|_| !is_ruled_out) else {
             continue;
         };
         match (child, candidates) {

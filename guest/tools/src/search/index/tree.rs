@@ -55,8 +55,10 @@ pub struct Folder {
 
 /// Whether an entry is worth indexing. Ignore files always are, since their changes must be reported.
 pub fn is_wanted(entry: &Entry) -> bool {
-    let is_hidden =
-        entry.is_git() || entry.agent_ignored || (entry.git_ignored && entry.search_ignored);
+    let is_hidden = entry.is_git
+        || entry.is_dependency
+        || entry.agent_ignored
+        || (entry.git_ignored && entry.search_ignored);
     matches!(entry.kind, Kind::File | Kind::Folder) && (!is_hidden || is_rule_file(entry))
 }
 
@@ -140,7 +142,7 @@ impl Folder {
         last: Option<&Rc<Ignores>>,
     ) -> Option<Box<Self>> {
         let listing =
-            Listing::read(&workspace.root, &workspace.access, prefix, outer, last).ok()?;
+            Listing::read(&workspace.root, &workspace.access, prefix, false, outer, last).ok()?;
         Some(Box::new(Self {
             children: listing.entries.iter().map(|_| Node::Unknown).collect(),
             basis: outer.fingerprint,
@@ -179,13 +181,13 @@ impl Folder {
         if !self.rules_in_doubt {
             return false;
         }
-        // Nobody vouches for `.git/info/exclude`, nor for an ignore file that `--deny` hides.
+        // Nobody vouches for what is in `.git`, nor for an ignore file that `--deny` hides.
         let is_vouched = |name: &str| match self.listing.position(name) {
             Some(at) => matches!(self.children[at], Node::File(_)),
             None => workspace.root.stat(&[prefix, name].concat()).is_err(),
         };
         self.rules_in_doubt = !RULE_FILES.into_iter().chain([".git"]).all(is_vouched);
-        outer.enter(&workspace.root, prefix, |_| true).fingerprint
+        outer.enter(&workspace.root, &workspace.access, prefix, false, |_| true).fingerprint
             != self.listing.ignores.fingerprint
     }
 }

@@ -1,5 +1,8 @@
 //! A client for chat endpoints that are compatible with OpenAI's.
 
+mod proxy;
+mod reply;
+
 use std::time::{Duration, Instant};
 
 use rootbound_wit::session::{Completion, Prompt, Purpose};
@@ -8,6 +11,7 @@ use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
 
 use crate::{Error, Model};
+use reply::Answer;
 
 const ATTEMPTS: usize = 2;
 const BACK_OFF: Duration = Duration::from_millis(500);
@@ -18,6 +22,7 @@ pub struct OpenAi {
     url: String,
     /// The scheme, host and port alone, since the rest of a URL may hold a secret.
     endpoint: String,
+    proxy: Option<ureq::Proxy>,
     model: Option<String>,
     vision_model: Option<String>,
     key: Option<String>,
@@ -43,12 +48,23 @@ impl OpenAi {
         })?;
         let endpoint =
             format!("{scheme}://{host}{}", port.map(|port| format!(":{port}")).unwrap_or_default());
-        let url = if url.contains("/chat/completions") {
-            url.to_owned()
-        } else {
-            format!("{}/chat/completions", url.trim_end_matches('/'))
-        };
-        Ok(Self { url, endpoint, model: None, vision_model: None, key: None, time_limit: None })
+        let (base, query) = url.split_at(url.find('?').unwrap_or(url.len()));
+        let url = format!(
+            "{}/chat/completions{query}",
+            base.trim_end_matches('/').trim_end_matches("/chat/completions")
+        );
+        let proxy = proxy::choose(scheme, host).map_err(|_| {
+            Error::Setup("The proxy that the environment names is not a valid URL.".to_owned())
+        })?;
+        Ok(Self {
+            url,
+            endpoint,
+            proxy,
+            model: None,
+            vision_model: None,
+            key: None,
+            time_limit: None,
+        })
     }
 
     /// The model that corrects edits, and that reads pages if no other is named for that.
@@ -71,7 +87,7 @@ impl OpenAi {
         Self { time_limit: Some(limit), ..self }
     }
 
-    fn ask(&self, model: &str, prompt: &Prompt) -> Result<String, String> {
+    fn ask(&self, model: &str, prompt: &Prompt) -> Result<Answer, String> {
         let deadline = Instant::now()
             + self.time_limit.unwrap_or(Duration::from_millis(prompt.time_limit.into()));
         let image = |image: &rootbound_wit::tools::Media| json!({"type": "image_url", "image_url": {"url": format!("data:{};base64,{}", image.mime_type, image.data)}});
@@ -83,10 +99,13 @@ impl OpenAi {
                 .collect(),
         };
         let messages = json!([{"role": "system", "content": prompt.instructions}, {"role": "user", "content": content}]);
-        let body = json!({"model": model, "messages": messages, "max_tokens": prompt.max_tokens, "temperature": 0});
+        let mut body = json!({"model": model, "messages": messages, "max_tokens": prompt.max_tokens, "temperature": 0});
         let mut attempts = 1;
         loop {
             match self.attempt(&body, deadline) {
+                Err((why, None)) if why.starts_with("HTTP 4") && drop_rejected(&mut body, &why) => {
+                    continue;
+                }
                 Err((_, Some(wait))) if attempts < ATTEMPTS && Instant::now() + wait < deadline => {
                     std::thread::sleep(wait)
                 }
@@ -96,7 +115,7 @@ impl OpenAi {
         }
     }
 
-    fn attempt(&self, body: &Value, deadline: Instant) -> Result<String, Failure> {
+    fn attempt(&self, body: &Value, deadline: Instant) -> Result<Answer, Failure> {
         let time_left = deadline.saturating_duration_since(Instant::now());
         // A redirect would send the user's files to a host that they were not told of.
         let mut request = ureq::post(&self.url)
@@ -104,6 +123,7 @@ impl OpenAi {
             .timeout_global(Some(time_left))
             .max_redirects(0)
             .http_status_as_error(false)
+            .proxy(self.proxy.clone())
             .tls_config(tls())
             .build();
         if let Some(key) = &self.key {
@@ -122,27 +142,59 @@ impl OpenAi {
                 .get("retry-after")
                 .and_then(|seconds| seconds.to_str().ok()?.parse::<u16>().ok());
             let wait = asked.map_or(BACK_OFF, |seconds| Duration::from_secs(seconds.into()));
+            let body = response
+                .body_mut()
+                .with_config()
+                .limit(1 << 20)
+                .lossy_utf8(true)
+                .read_to_string()
+                .unwrap_or_default();
+            let why = format!(
+                "HTTP {}: {}",
+                status.as_u16(),
+                reply::error_text(&self.without_secrets(body))
+            );
             return Err((
-                format!("HTTP {}", status.as_u16()),
+                why.trim_end_matches([':', ' ']).to_owned(),
                 (status == 429 || status.is_server_error()).then_some(wait),
             ));
         }
         let reply: Value = response.body_mut().read_json().map_err(failed)?;
-        reply["choices"][0]["message"]["content"]
-            .as_str()
-            .map(str::to_owned)
-            .ok_or(("a malformed reply".to_owned(), None))
+        reply::answer(&reply).map_err(|why| (self.without_secrets(why), None))
+    }
+
+    /// An endpoint may quote the key, or the URL with its query.
+    fn without_secrets(&self, text: String) -> String {
+        let query = self.url.split_once('?').map_or("", |(_, query)| query);
+        let values = query
+            .split('&')
+            .filter_map(|pair| Some(pair.split_once('=')?.1))
+            .filter(|value| value.len() > 11);
+        let secrets = self.key.as_deref().filter(|key| !key.is_empty()).into_iter().chain(values);
+        secrets.fold(text, |text, secret| text.replace(secret, "***"))
     }
 }
 
-fn tls() -> TlsConfig {
-    match cfg!(any(windows, target_os = "macos")) {
-        true => TlsConfig::builder()
-            .provider(TlsProvider::NativeTls)
-            .root_certs(RootCerts::PlatformVerifier)
-            .build(),
-        false => TlsConfig::default(),
+/// Takes out of a request the parameter that an error names. Returns whether there was one.
+fn drop_rejected(body: &mut Value, error: &str) -> bool {
+    let Some(body) = body.as_object_mut() else { return false };
+    let mut named = ["max_tokens", "max_completion_tokens", "temperature"]
+        .into_iter()
+        .filter(|name| error.contains(name));
+    let Some((name, value)) = named.find_map(|name| body.remove_entry(name)) else { return false };
+    if name == "max_tokens" && error.contains("max_completion_tokens") {
+        body.insert("max_completion_tokens".to_owned(), value);
     }
+    true
+}
+
+fn tls() -> TlsConfig {
+    let provider = if cfg!(any(windows, target_os = "macos")) {
+        TlsProvider::NativeTls
+    } else {
+        TlsProvider::Rustls
+    };
+    TlsConfig::builder().provider(provider).root_certs(RootCerts::PlatformVerifier).build()
 }
 
 impl Model for OpenAi {
@@ -158,8 +210,15 @@ impl Model for OpenAi {
         let answer = model
             .ok_or_else(|| "no model is named, so nothing left this machine".to_owned())
             .and_then(|model| self.ask(model, prompt));
-        let (model, failure) =
-            (model.map_or("no model", String::as_str).to_owned(), answer.as_ref().err().cloned());
-        Completion { model, endpoint: self.endpoint.clone(), text: answer.ok(), failure }
+        let (text, failure) = match answer {
+            Ok(Answer { text, cut }) => (Some(text), cut.map(str::to_owned)),
+            Err(why) => (None, Some(why)),
+        };
+        Completion {
+            model: model.map_or("no model", String::as_str).to_owned(),
+            endpoint: self.endpoint.clone(),
+            text,
+            failure,
+        }
     }
 }
