@@ -96,13 +96,17 @@ async fn accepting_writes_the_change_that_was_shown() {
 #[tokio::test]
 async fn declining_or_cancelling_writes_nothing_and_tells_the_model() {
     for generation in generations() {
-        for action in [ElicitationAction::Decline, ElicitationAction::Cancel] {
+        for (action, told) in [
+            (ElicitationAction::Decline, "The user declined the change to a."),
+            (ElicitationAction::Cancel, "change to a was dismissed"),
+        ] {
             let tree = Tree::with(&[("a", "one\n")]);
             let client =
                 Client::start(&tree, generation.clone(), &[], move || action.clone()).await;
             let answer = client.replace("one", "two").await;
             assert!(answer.is_error);
-            assert_has(&answer.text, "The user declined the change to a.");
+            assert_has(&answer.text, told);
+            assert_has(&answer.text, "--approve auto");
             assert_eq!(tree.text("a"), "one\n");
         }
     }

@@ -158,13 +158,13 @@ fn a_busy_or_broken_server_is_tried_once_more() {
         Endpoint::new(&[refusal(status), correction()]).correct(&tree, &[]);
         assert_eq!(tree.text("a"), "let total = 0;\n");
         let endpoint = Endpoint::new(&[refusal(status), refusal(status), correction()]);
-        assert_fails(&endpoint, &[], &format!("HTTP {status}"));
+        assert_fails(&endpoint, &[], &format!("HTTP {status}: bad key ***"));
     }
 }
 
 #[test]
 fn a_refusal_or_a_wait_past_the_time_limit_ends_the_attempts() {
-    assert_fails(&Endpoint::new(&[refusal("401"), correction()]), &[], "HTTP 401");
+    assert_fails(&Endpoint::new(&[refusal("401"), correction()]), &[], "HTTP 401: bad key ***");
     let come_back_later = response("429\r\nretry-after: 3600", "");
     assert_fails(&Endpoint::new(&[come_back_later, correction()]), &[], "HTTP 429");
 }
@@ -208,4 +208,63 @@ fn a_preview_also_tells_the_user_what_was_sent() {
         assert_has(&ended.stdout, "+let total = 0;");
         assert_has(&ended.stderr, &format!("small at {}", endpoint.origin));
     }
+}
+
+#[test]
+fn parameters_that_a_model_rejects_are_taken_out() {
+    let rejection =
+        |message: &str| response("400", &json!({"error": {"message": message}}).to_string());
+    let tree = Tree::with(&[("a", BEFORE)]);
+    let endpoint = Endpoint::new(&[
+        rejection("No max_tokens; use max_completion_tokens."),
+        rejection("No temperature."),
+        correction(),
+    ]);
+    endpoint.correct(&tree, &[]);
+    assert_eq!(tree.text("a"), "let total = 0;\n");
+    let body = &endpoint.requests()[2].body;
+    assert!(
+        body["max_completion_tokens"].is_u64()
+            && body["max_tokens"].is_null()
+            && body["temperature"].is_null()
+    );
+}
+
+#[test]
+fn a_local_endpoint_is_reached_without_any_proxy_and_keeps_its_query() {
+    let (tree, endpoint, proxy) = (
+        Tree::with(&[("a", BEFORE)]),
+        Endpoint::new(&[correction()]),
+        Endpoint::new(&[correction()]),
+    );
+    let mut command = miss(&tree);
+    command.envs(["HTTPS_PROXY", "http_proxy", "ALL_PROXY"].map(|name| (name, &proxy.origin)));
+    run(command.args([
+        "--model",
+        "small",
+        "--model-url",
+        &format!("{}/v1/?api-version=1", endpoint.origin),
+    ]));
+    assert!(endpoint.requests()[0].head.starts_with("post /v1/chat/completions?api-version=1 "));
+    assert_eq!(proxy.requests().len(), 0);
+}
+
+#[test]
+fn a_transcription_that_is_cut_off_says_so() {
+    let stored =
+        json!({"visionModel": "openai:sighted:7b\0http://elsewhere.invalid/v1"}).to_string();
+    let tree = Tree::with(&[
+        ("a.pdf", fixture("qwen-scan.pdf")),
+        ("../home/.qwen/settings.json", stored.into()),
+    ]);
+    let cut = json!({"choices": [{"message": {"content": "<think>Hm.</think>The wo"}, "finish_reason": "length"}]});
+    let endpoint = Endpoint::new(&[response("200 OK", &cut.to_string())]);
+    let ended = endpoint.run(
+        call(&tree, "read_file", &json!({"file_path": "a.pdf"})).args(["--modalities", "none"]),
+    );
+    assert_has(
+        &ended.stdout,
+        "cut off before the end: call read_file for one page at a time.]\nThe wo",
+    );
+    assert_eq!(endpoint.requests()[0].body["model"], "sighted:7b");
 }

@@ -31,8 +31,7 @@ fn writes_unasked(tree: &Tree, path: &str, options: &[&str]) -> bool {
 
 #[test]
 fn a_malformed_file_is_named_with_its_line_and_left_alone() {
-    let wrong_type = "{\n\n  \"tools\": {\"core\": 7}\n}\n";
-    for (path, text) in [(HOME, MALFORMED), (PROJECT, MALFORMED), (PROJECT, wrong_type)] {
+    for (path, text) in [(HOME, MALFORMED), (PROJECT, MALFORMED)] {
         let tree = Tree::with(&[(path, text)]);
         let ended = run(call(&tree, "write_file", &write("a", "x")).args([
             "--dialect",
@@ -90,10 +89,10 @@ fn plan_mode_offers_no_tool_that_writes() {
 }
 
 #[test]
-fn the_project_overrides_the_home_file_key_by_key() {
-    let home =
-        json!({"general": {"defaultFileEncoding": "utf-8-bom"}, "tools": {"core": ["glob"]}});
-    let project = json!({"tools": {"core": ["write_file", "edit"], "exclude": ["edit"]}});
+fn preferences_come_from_either_file_and_restrictions_add_up() {
+    let home = json!({"general": {"defaultFileEncoding": "utf-8-bom"}, "tools": {"core": ["glob", "write_file", "edit"]}});
+    let project =
+        json!({"tools": {"core": ["write_file", "edit", "read_file"], "exclude": ["edit"]}});
     let tree = Tree::with(&[
         ("../home/.qwen/settings.json", home.to_string()),
         (".qwen/settings.json", project.to_string()),

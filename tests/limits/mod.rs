@@ -2,10 +2,12 @@
 
 mod faults;
 mod large;
+mod process;
 mod protocol;
 mod race;
 mod refusals;
 mod repositories;
+mod revisions;
 mod saved;
 mod table;
 mod trees;

@@ -254,9 +254,11 @@ fn a_reply_is_cut_and_says_how_to_go_on() {
     let tree = Tree::with(&[("a", format!("{:999}\n", 1).repeat(10_000))]);
     let workspace = capped(&tree, Dialect::Gemini).memory_limit(96 << 20).open().unwrap();
     let page = workspace.ok("read_file", json!({"file_path": "a", "end_line": 10_000}));
-    let shown = limits::REPLY_CHARACTERS / 1000;
-    assert_holds(&page, &format!("lines 1-{shown} of"));
-    assert!(page.len() as u64 <= limits::REPLY_CHARACTERS + 1000);
+    assert_holds(&page, "start_line: 99.");
+    assert!(page.len() <= limits::USUAL_CHARACTERS as usize);
+    tree.put(".gemini/settings.json", r#"{"tools": {"truncateToolOutputThreshold": 0}}"#);
+    let page = workspace.ok("read_file", json!({"file_path": "a", "end_line": 10_000}));
+    assert_holds(&page, &format!("lines 1-{} of", limits::SETTING_CHARACTERS / 1000));
 }
 
 #[test]

@@ -11,14 +11,14 @@ use rootbound::json;
 use super::assert_holds;
 use crate::support::{Server, Tree};
 
-const NOBODY: u32 = 65534;
+pub const NOBODY: u32 = 65534;
 
 fn set_mode(path: &Path, mode: u32) {
     fs::set_permissions(path, Permissions::from_mode(mode)).unwrap();
 }
 
 /// The binary under a user whom modes bind, which the superuser is not.
-fn unprivileged(tree: &Tree) -> Command {
+pub fn unprivileged(tree: &Tree) -> Command {
     let own = tree.command();
     if !rustix::process::geteuid().is_root() {
         return own;

@@ -170,7 +170,8 @@ fn run(steps: Vec<Step>) {
                 let found = plain.ok("grep_search", grep.clone());
                 let places = found
                     .lines()
-                    .skip(2)
+                    .skip(1)
+                    .take_while(|line| !line.is_empty())
                     .filter(|line| *line != "---")
                     .map(|line| line.splitn(3, ':').take(2).collect::<Vec<_>>().join(":"));
                 assert_eq!(

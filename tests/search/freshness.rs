@@ -28,7 +28,13 @@ fn indexed(tree: &Tree, indexing: Indexing) -> Workspace {
 
 fn files_with(workspace: &Workspace, pattern: &str) -> Vec<String> {
     let found = workspace.ok("grep_search", json!({"pattern": pattern, "names_only": true}));
-    found.lines().skip(1).filter(|line| *line != "---").map(str::to_owned).collect()
+    found
+        .lines()
+        .skip(1)
+        .take_while(|line| !line.is_empty())
+        .filter(|line| *line != "---")
+        .map(str::to_owned)
+        .collect()
 }
 
 /// Checks the files that hold "omega" after a change: at once, and when the index has caught up.

@@ -23,13 +23,18 @@ pub struct Answer {
 
 impl Server {
     pub fn start(command: &mut Command) -> Self {
+        Self::start_as(command, "2025-06-18", json!({}))
+    }
+
+    /// As a client of this revision of MCP.
+    pub fn start_as(command: &mut Command, revision: &str, capabilities: Value) -> Self {
         let mut process = command.stdin(Stdio::piped()).stdout(Stdio::piped()).spawn().unwrap();
         let mut server =
             Self { output: BufReader::new(process.stdout.take().unwrap()), process, next_id: 0 };
         let client = json!({"name": "tests", "version": "1"});
         server.request(
             "initialize",
-            json!({"protocolVersion": "2025-06-18", "capabilities": {}, "clientInfo": client}),
+            json!({"protocolVersion": revision, "capabilities": capabilities, "clientInfo": client}),
         );
         server.receive();
         server.send(json!({"jsonrpc": "2.0", "method": "notifications/initialized"}).to_string());

@@ -8,7 +8,7 @@ use rootbound_wit::limits;
 use rootbound_wit::session::{Config, Dialect, Environment, OutsideFile};
 use serde_json::{Value, json};
 
-use super::tracked_reads::{FromFiles, Sources};
+use super::from_files::{FromFiles, Sources};
 use super::{real_path, with_slashes};
 use crate::Error;
 

@@ -12,7 +12,7 @@ use gix_config::path::interpolate;
 use rootbound_wit::limits;
 use rootbound_wit::session::{OuterRules, OutsideFile, Repository};
 
-use super::tracked_reads::{FromFiles, Sources};
+use super::from_files::{FromFiles, Sources};
 use super::with_slashes;
 
 pub struct Git {

@@ -1,8 +1,8 @@
 //! What the guest needs from outside the root: the agent's files, git's, and the system's encoding.
 
 mod agent;
+mod from_files;
 mod git;
-mod tracked_reads;
 
 use std::path::{Path, PathBuf};
 

@@ -16,7 +16,11 @@ pub struct FromFiles<T>(Mutex<Option<(Sources, Arc<T>)>>);
 
 /// The paths on which a value depends.
 #[derive(Default)]
-pub struct Sources(Vec<(PathBuf, Option<Stamp>)>);
+pub struct Sources {
+    stamps: Vec<(PathBuf, Option<Stamp>)>,
+    /// Whether one of them could change again and keep its stamp.
+    is_unsettled: bool,
+}
 
 impl<T: PartialEq> FromFiles<T> {
     pub fn new() -> Self {
@@ -40,8 +44,8 @@ impl Sources {
     /// Whether something is at a path.
     pub fn exists(&mut self, path: &Path) -> bool {
         let stamp = Stamp::of(path);
-        // A stamp that cannot be trusted yet is noted as none, which will not match.
-        self.0.push((path.to_owned(), stamp.filter(Stamp::is_settled)));
+        self.stamps.push((path.to_owned(), stamp));
+        self.is_unsettled |= stamp.is_some_and(|stamp| !stamp.is_settled());
         stamp.is_some()
     }
 
@@ -70,6 +74,6 @@ impl Sources {
     }
 
     fn are_unchanged(&self) -> bool {
-        self.0.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
+        !self.is_unsettled && self.stamps.iter().all(|(path, stamp)| Stamp::of(path) == *stamp)
     }
 }
