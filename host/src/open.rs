@@ -2,7 +2,7 @@
 //!
 //! wasmtime still opens the folder, and so confines the path. Only one plain name in it is opened here, and no link.
 
-use rustix::fs::{FileType, Mode, OFlags};
+use rustix::fs::{Mode, OFlags};
 use wasmtime::component::Resource;
 use wasmtime_wasi::OpenMode;
 use wasmtime_wasi::filesystem::{Descriptor, Dir, File, WasiFilesystemCtxView};
@@ -59,14 +59,9 @@ fn open_name(folder: &Descriptor, name: &str, wants_folder: bool) -> Result<Desc
     flags.set(OFlags::DIRECTORY, wants_folder);
     let opened = rustix::fs::openat(&*folder.dir, name, flags, Mode::empty())
         .map_err(std::io::Error::from)?;
-    match FileType::from_raw_mode(rustix::fs::fstat(&opened).map_err(std::io::Error::from)?.st_mode)
-    {
-        FileType::RegularFile => {
-            Ok(Descriptor::File(File::new(opened.into(), folder.perms, OpenMode::READ, true)))
-        }
-        FileType::Directory => {
-            Ok(Descriptor::Dir(Dir::new(opened.into(), folder.perms, OpenMode::READ, true)))
-        }
-        _ => Err(ErrorCode::NoSuchDevice),
-    }
+    // What is no regular file fails when it is read, which spares asking for the type of every file.
+    Ok(match wants_folder {
+        true => Descriptor::Dir(Dir::new(opened.into(), folder.perms, OpenMode::READ, true)),
+        false => Descriptor::File(File::new(opened.into(), folder.perms, OpenMode::READ, true)),
+    })
 }

@@ -1,15 +1,19 @@
 //! The paths in git's index.
 
+use std::borrow::Cow;
+
 use gix_index::State;
 use gix_index::hash::Kind;
 use xxhash_rust::xxh3::xxh3_64;
 
 use crate::names;
 
-/// Tracked files and the folders above them. Hashes take a tenth of the room of paths, and a collision only shows a file.
 #[derive(Default)]
 pub struct Tracked {
-    hashes: Vec<u64>,
+    /// The paths as [`comparable`] gives them, one after the other.
+    bytes: Vec<u8>,
+    /// Where each starts and ends, in the order of paths.
+    spans: Vec<(usize, usize)>,
     ignore_case: bool,
     /// Changes with the set of paths, and not when git only refreshes its index.
     pub fingerprint: u64,
@@ -18,53 +22,64 @@ pub struct Tracked {
 impl Tracked {
     /// `shared` reads the file of this name beside a split index. `None` if either cannot be parsed.
     pub fn parse(
-        index: &[u8],
+        index: Vec<u8>,
         ignore_case: bool,
         shared: impl FnOnce(&str) -> Option<Vec<u8>>,
     ) -> Option<Self> {
-        let mut tracked = Self { ignore_case, ..Self::default() };
-        let state = decode(index)?;
-        tracked.add(&state);
-        if let Some(link) = state.link().filter(|link| !link.shared_index_checksum.is_null()) {
-            tracked.add(&decode(&shared(&format!("sharedindex.{}", link.shared_index_checksum))?)?);
-        }
-        tracked.hashes.sort_unstable();
-        tracked.hashes.dedup();
-        tracked.fingerprint = tracked.hashes.iter().fold(0, |sum, hash| sum.wrapping_add(*hash));
-        Some(tracked)
-    }
-
-    /// `path` starts at the top of the repository.
-    pub fn contains(&self, path: &str) -> bool {
-        !self.hashes.is_empty() && self.hashes.binary_search(&self.hash(path.as_bytes())).is_ok()
-    }
-
-    fn add(&mut self, state: &State) {
-        let mut last_folder: &[u8] = b"";
-        for entry in state.entries() {
-            let path: &[u8] = entry.path(state);
-            self.hashes.push(self.hash(path));
-            let folder = &path[..memchr::memrchr(b'/', path).map_or(0, |slash| slash + 1)];
-            if folder != std::mem::replace(&mut last_folder, folder) {
-                for slash in memchr::memchr_iter(b'/', folder) {
-                    self.hashes.push(self.hash(&folder[..slash]));
+        let own = decode(index)?;
+        let shared = match own.link().filter(|link| !link.shared_index_checksum.is_null()) {
+            Some(link) => {
+                Some(decode(shared(&format!("sharedindex.{}", link.shared_index_checksum))?)?)
+            }
+            None => None,
+        };
+        let (mut bytes, mut spans) =
+            (Vec::with_capacity(own.path_backing().len()), Vec::with_capacity(own.entries().len()));
+        let mut is_sorted = shared.is_none();
+        for state in shared.iter().chain([&own]) {
+            let is_comparable = !ignore_case && state.path_backing().is_ascii();
+            is_sorted &= is_comparable;
+            for path in state.entries().iter().map(|entry| entry.path(state)) {
+                let start = bytes.len();
+                match is_comparable {
+                    true => bytes.extend_from_slice(path),
+                    false => bytes.extend_from_slice(
+                        comparable(&String::from_utf8_lossy(path), ignore_case).as_bytes(),
+                    ),
                 }
+                spans.push((start, bytes.len()));
             }
         }
+        if !is_sorted {
+            spans.sort_by_key(|&(start, end)| &bytes[start..end]);
+        }
+        Some(Self { fingerprint: xxh3_64(&bytes), bytes, spans, ignore_case })
     }
 
-    fn hash(&self, path: &[u8]) -> u64 {
-        if !self.ignore_case && path.is_ascii() {
-            return xxh3_64(path);
-        }
-        let path = names::composed(&String::from_utf8_lossy(path)).into_owned();
-        xxh3_64(if self.ignore_case { path.to_ascii_lowercase() } else { path }.as_bytes())
+    /// Whether a file is tracked, or a folder holds one that is. `path` starts at the top of the repository.
+    pub fn contains(&self, path: &str) -> bool {
+        let path = comparable(path, self.ignore_case);
+        let folder = [path.as_bytes(), b"/"].concat();
+        self.first_from(path.as_bytes()) == path.as_bytes()
+            || self.first_from(&folder).starts_with(&folder)
+    }
+
+    /// The first path that does not sort before `wanted`; empty if there is none.
+    fn first_from(&self, wanted: &[u8]) -> &[u8] {
+        let path = |&(start, end): &(usize, usize)| &self.bytes[start..end];
+        self.spans.get(self.spans.partition_point(|span| path(span) < wanted)).map_or(&[], path)
     }
 }
 
+fn comparable(path: &str, ignore_case: bool) -> Cow<'_, str> {
+    let path = names::composed(path);
+    if ignore_case { path.to_ascii_lowercase().into() } else { path }
+}
+
 /// The index does not say which hash its repository uses, and parses only under the right one.
-fn decode(index: &[u8]) -> Option<State> {
+fn decode(index: Vec<u8>) -> Option<State> {
     let options = || gix_index::decode::Options { thread_limit: Some(1), ..Default::default() };
-    let parse = |hash| State::from_bytes(index, std::time::UNIX_EPOCH.into(), hash, options()).ok();
+    let parse =
+        |hash| State::from_bytes(&index, std::time::UNIX_EPOCH.into(), hash, options()).ok();
     [Kind::Sha1, Kind::Sha256].into_iter().find_map(parse).map(|(state, _)| state)
 }

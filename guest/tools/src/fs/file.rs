@@ -155,7 +155,7 @@ impl From<Fault> for ToolError {
     fn from(fault: Fault) -> Self {
         let reason = match fault.0 {
             ErrorCode::NoEntry => return Self::NotFound(Vec::new()),
-            ErrorCode::NoSuchDevice => return Self::SpecialFile,
+            ErrorCode::InvalidSeek | ErrorCode::NoSuchDevice => return Self::SpecialFile,
             ErrorCode::Access | ErrorCode::NotPermitted => "permission denied",
             ErrorCode::InsufficientSpace | ErrorCode::Quota => "the disk is full",
             ErrorCode::NameTooLong => "the name is too long",

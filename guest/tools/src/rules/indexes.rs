@@ -57,7 +57,7 @@ impl Indexes {
             root.open_file(&fs::join(folder, name)).ok()?.read_all(limits::GIT_INDEX).ok()
         };
         let tracked =
-            Tracked::parse(&file.read_all(limits::GIT_INDEX).map_err(phrase)?, ignore_case, shared);
+            Tracked::parse(file.read_all(limits::GIT_INDEX).map_err(phrase)?, ignore_case, shared);
         let tracked = Rc::new(tracked.ok_or("it is damaged")?);
         self.in_root.borrow_mut().insert(folder.to_owned(), (version, tracked.clone()));
         Ok(tracked)
@@ -73,8 +73,12 @@ impl Indexes {
         let named = |name: &str| {
             shared.iter().find(|file| file.path.ends_with(name)).map(|file| file.bytes.clone())
         };
-        let parse =
-            || (repository.clone(), Tracked::parse(&index.bytes, ignore_case, named).map(Rc::new));
+        let parse = || {
+            (
+                repository.clone(),
+                Tracked::parse(index.bytes.clone(), ignore_case, named).map(Rc::new),
+            )
+        };
         outside.get_or_insert_with(parse).1.clone()
     }
 }
