@@ -1,5 +1,5 @@
-//! Cheaper versions of the WASI calls that a search makes most. wasmtime still resolves every path to its
-//! folder, and the rest only read descriptors that are open.
+//! Cheaper versions of the WASI calls that a search makes most. Apart from `open-at`, which `open` explains, they
+//! leave every path to wasmtime and only read descriptors that are open.
 //!
 //! wasmtime's own `read` clears a buffer each time and needs a second call to find the end of a file. Its
 //! `read-directory` stats every entry, and its blocking calls enter an async runtime for nothing.

@@ -1,6 +1,8 @@
 //! Opens for reading without waiting. wasmtime's own call waits for ever on a file that has become a named pipe.
 //!
-//! wasmtime still opens the folder, and so confines the path. Only one plain name in it is opened here, and no link.
+//! A path is confined by the kernel or by wasmtime. Without them only one plain name is opened, and no link.
+
+use std::os::fd::OwnedFd;
 
 use rustix::fs::{Mode, OFlags};
 use wasmtime::component::Resource;
@@ -27,41 +29,52 @@ pub async fn open_at(
     if !is_plain_read || matches!(name, "" | "." | "..") {
         return wasi.open_at(base, lookup, path, how, access).await;
     }
-    let opened = if folder.is_empty() {
-        open_name(wasi.table.get(&base)?, name, wants_folder)?
-    } else {
-        // The final dot makes this fail at once if the folder has become a pipe.
-        match wasi
-            .open_at(
-                Resource::new_borrow(base.rep()),
-                lookup,
-                format!("{folder}."),
-                OpenFlags::DIRECTORY,
-                access,
-            )
-            .await
-        {
-            Ok(folder) => open_name(&wasi.table.delete(folder)?, name, wants_folder)?,
-            // A folder that may not be listed can still be passed through.
-            Err(error) if matches!(error.downcast_ref(), Some(ErrorCode::Access)) => {
-                return wasi.open_at(base, lookup, path, how, access).await;
-            }
-            Err(error) => return Err(error),
-        }
+    let Descriptor::Dir(start) = wasi.table.get(&base)? else {
+        return Err(ErrorCode::NotDirectory.into());
     };
-    Ok(wasi.table.push(opened)?)
-}
-
-fn open_name(folder: &Descriptor, name: &str, wants_folder: bool) -> Result<Descriptor, ErrorCode> {
-    let Descriptor::Dir(folder) = folder else { return Err(ErrorCode::NotDirectory) };
+    let perms = start.perms;
     let mut flags =
         OFlags::RDONLY | OFlags::NOFOLLOW | OFlags::NONBLOCK | OFlags::NOCTTY | OFlags::CLOEXEC;
     flags.set(OFlags::DIRECTORY, wants_folder);
-    let opened = rustix::fs::openat(&*folder.dir, name, flags, Mode::empty())
-        .map_err(std::io::Error::from)?;
+    let opened = if folder.is_empty() {
+        open_name(start, name, flags)?
+    } else if let Some(opened) = open_beneath(start, &path, flags) {
+        opened
+    } else {
+        // The final dot makes this fail at once if the folder has become a pipe.
+        let parent =
+            wasi.open_at(base, lookup, format!("{folder}."), OpenFlags::DIRECTORY, access).await?;
+        let Descriptor::Dir(parent) = wasi.table.delete(parent)? else {
+            return Err(ErrorCode::NotDirectory.into());
+        };
+        open_name(&parent, name, flags)?
+    };
     // What is no regular file fails when it is read, which spares asking for the type of every file.
-    Ok(match wants_folder {
-        true => Descriptor::Dir(Dir::new(opened.into(), folder.perms, OpenMode::READ, true)),
-        false => Descriptor::File(File::new(opened.into(), folder.perms, OpenMode::READ, true)),
-    })
+    Ok(wasi.table.push(match wants_folder {
+        true => Descriptor::Dir(Dir::new(opened.into(), perms, OpenMode::READ, true)),
+        false => Descriptor::File(File::new(opened.into(), perms, OpenMode::READ, true)),
+    })?)
+}
+
+fn open_name(folder: &Dir, name: &str, flags: OFlags) -> std::io::Result<OwnedFd> {
+    Ok(rustix::fs::openat(&*folder.dir, name, flags, Mode::empty())?)
+}
+
+/// The call by which wasmtime itself has the kernel confine a path. `None` if it fails, for whatever reason.
+#[cfg(target_os = "linux")]
+fn open_beneath(start: &Dir, path: &str, flags: OFlags) -> Option<OwnedFd> {
+    use rustix::fs::ResolveFlags;
+    rustix::fs::openat2(
+        &*start.dir,
+        path,
+        flags,
+        Mode::empty(),
+        ResolveFlags::BENEATH | ResolveFlags::NO_MAGICLINKS,
+    )
+    .ok()
+}
+
+#[cfg(not(target_os = "linux"))]
+fn open_beneath(_: &Dir, _: &str, _: OFlags) -> Option<OwnedFd> {
+    None
 }

@@ -131,13 +131,14 @@ fn check(Repository { files, rules, setting }: Repository) {
     if git(&tree, &tree.root, &["ls-files", "--others", "--exclude-standard", "a"]) != "" {
         roots.push(tree.root.join("a"));
     }
+    git(&tree, &tree.root, &["config", "splitIndex.maxPercentChange", "100"]);
     let mut servers: Vec<_> =
         roots.iter().map(|root| tree.serve(&["--root", root.to_str().unwrap()])).collect();
     let tracked = files.iter().filter(|(_, is_tracked)| *is_tracked).map(|(path, _)| path.as_str());
     for change in [
         vec!["status"],
         ["add", "--force", "--"].into_iter().chain(tracked).collect(),
-        vec!["read-tree", "--empty"],
+        vec!["rm", "-r", "--cached", "--force", "--ignore-unmatch", "a", "B"],
     ] {
         git(&tree, &tree.root, &change);
         roots

@@ -71,6 +71,9 @@ impl Glob {
 
     /// Whether anything below this folder can match.
     pub fn may_match_below(&self, folder: &str) -> bool {
+        if self.leading.is_empty() {
+            return self.spans_folders;
+        }
         let folder = comparable(folder, self.case_sensitive);
         let mut names = folder.split('/');
         self.leading.iter().zip(names.by_ref()).all(|(segment, name)| segment.is_match(name))

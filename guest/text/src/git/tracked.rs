@@ -1,6 +1,7 @@
 //! The paths in git's index.
 
 use std::borrow::Cow;
+use std::collections::HashSet;
 
 use gix_index::State;
 use gix_index::hash::Kind;
@@ -29,7 +30,16 @@ impl Tracked {
         let own = decode(index)?;
         let shared = match own.link().filter(|link| !link.shared_index_checksum.is_null()) {
             Some(link) => {
-                Some(decode(shared(&format!("sharedindex.{}", link.shared_index_checksum))?)?)
+                let mut shared =
+                    decode(shared(&format!("sharedindex.{}", link.shared_index_checksum))?)?;
+                let mut deleted = HashSet::new();
+                if let Some(bitmaps) = &link.bitmaps {
+                    bitmaps
+                        .delete
+                        .for_each_set_bit(|position| deleted.insert(position).then_some(()))?;
+                }
+                shared.remove_entries(|position, _, _| deleted.contains(&position));
+                Some(shared)
             }
             None => None,
         };

@@ -240,7 +240,7 @@ impl Ignores {
         self.unread.push(Skip { path: path.to_owned(), reason });
     }
 
-    pub(super) fn is_in_repository(&self) -> bool {
+    pub fn is_in_repository(&self) -> bool {
         self.repository.is_some()
     }
 

@@ -15,6 +15,8 @@ pub struct Listing {
     pub ignores: Rc<Ignores>,
     /// Whether the folder has rules of its own.
     pub has_rules: bool,
+    /// Whether a file is among the entries that a search may leave out.
+    pub has_hidden_file: bool,
     not_utf8: usize,
 }
 
@@ -80,7 +82,9 @@ impl Listing {
         };
         let mut entries: Vec<_> = names.entries.into_iter().filter_map(judge).collect();
         entries.sort_unstable_by(|a, b| a.order(&b.name, b.kind == Kind::Folder));
-        Ok(Self { entries, ignores, has_rules, not_utf8: names.not_utf8 })
+        let has_hidden_file =
+            entries.iter().any(|entry| entry.kind == Kind::File && entry.is_hidden());
+        Ok(Self { entries, ignores, has_rules, has_hidden_file, not_utf8: names.not_utf8 })
     }
 
     pub fn position(&self, name: &str) -> Option<usize> {
@@ -104,6 +108,10 @@ impl Listing {
 }
 
 impl Entry {
+    pub fn is_hidden(&self) -> bool {
+        self.git_ignored || self.search_ignored || self.agent_ignored || self.is_secret
+    }
+
     /// A folder sorts as its name and a slash, which is how the paths below it do.
     fn order(&self, name: &str, is_folder: bool) -> Ordering {
         let own = self.name.bytes().chain((self.kind == Kind::Folder).then_some(b'/'));

@@ -5,7 +5,7 @@ use rootbound_wit::tools::{GlobRequest, GrepRequest, Omission, ToolError};
 use rootbound_wit::{invalid, limits};
 
 use crate::fs::Kind;
-use crate::rules::Entry;
+use crate::rules::{Entry, Listing};
 
 #[derive(Default)]
 pub struct Selection {
@@ -126,12 +126,17 @@ impl Selection {
         self.takes_all_files() || self.wanted.iter().any(|glob| glob.may_match_name(name))
     }
 
+    /// False means that [`Self::choose`] omits no file of this folder.
+    pub fn may_omit_in(&self, listing: &Listing) -> bool {
+        let lists_files = |names: &[String]| names.iter().any(|name| name.contains('*'));
+        listing.has_hidden_file
+            || lists_files(&self.skip_names)
+            || (!listing.ignores.is_in_repository() && lists_files(&self.skip_names_outside_git))
+    }
+
     /// A quick test on a file. False means that [`Self::choose`] does not omit it.
     pub fn may_omit(&self, file: &Entry) -> bool {
-        file.search_ignored
-            || file.git_ignored
-            || file.agent_ignored
-            || file.is_secret
+        file.is_hidden()
             || is_listed(&self.skip_names, file)
             || (!file.is_in_repository && is_listed(&self.skip_names_outside_git, file))
     }

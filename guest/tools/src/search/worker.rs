@@ -9,7 +9,7 @@ use super::query::{Goal, Query};
 use super::scan::Scanner;
 use super::work::{self, Findings, Found, Item, Job, Work};
 use super::{Choice, Folders};
-use crate::fs::{Kind, Place};
+use crate::fs::{self, Kind, Place};
 use crate::rules::{Entry, Need};
 use crate::workspace::Workspace;
 
@@ -155,7 +155,10 @@ impl Worker {
             findings
                 .files
                 .extend(stat.map(|stat| Found::by_name([path, "/"].concat(), stat.modified)));
-        } else if self.query.lines.is_none() && self.query.selection.wants_file(path) {
+        } else if self.query.lines.is_none()
+            && self.query.selection.may_take(fs::split(path).1)
+            && self.query.selection.wants_file(path)
+        {
             findings.omissions.add(Omission::Folder, [path, "/"].concat());
         }
     }

@@ -26,6 +26,8 @@ pub struct Building {
     /// Paths that it vouches for, still to be read.
     vouched: VecDeque<(String, Kind)>,
     reading: Option<Reading>,
+    /// The folder of the last file, held open for the next.
+    folder: Option<(String, fs::File)>,
 }
 
 /// A file that may take several slices.
@@ -58,6 +60,7 @@ impl Index {
                 return Some(Vec::new());
             }
         }
+        self.building.folder = None;
         self.building.asked = self.wanted();
         if self.building.asked.is_empty() {
             // Ignore files are checked once more now that they are vouched for, so that no search has to.
@@ -124,14 +127,14 @@ impl Index {
         if stat.kind != Kind::File {
             return Err(ToolError::SpecialFile);
         }
-        let chunks =
-            Chunks::new(workspace.root.open_file(path)?, workspace.hints(path))?.with_fingerprint();
+        let file = workspace.root.open_sibling(path, &mut self.building.folder)?;
+        let chunks = Chunks::new(file, workspace.hints(path))?.with_fingerprint();
         let is_binary = binary::is_binary(chunks.head());
         if is_binary
             || self.filters.bytes() + stat.size as usize / 8 > limits::INDEX_BYTES
             || stat.size > u64::from(u32::MAX)
         {
-            return Ok(Node::File(File { modified: stat.modified, is_binary, text: None }));
+            return Ok(Node::File(File::new(stat.modified, is_binary, None)));
         }
         self.building.reading = Some(Reading {
             path: path.to_owned(),
@@ -165,11 +168,7 @@ impl Index {
             is_utf8: reading.chunks.is_plain_utf8(),
             blocks: reading.blocks.into(),
         };
-        let node = Node::File(File {
-            modified: reading.modified,
-            is_binary: false,
-            text: Some(Box::new(text)),
-        });
+        let node = Node::File(File::new(reading.modified, false, Some(text)));
         if is_whole {
             self.put(&reading.path, node);
         } else {

@@ -44,6 +44,7 @@ fn visit(
     findings: &mut Findings,
 ) {
     findings.skipped.extend(folder.listing.skipped(prefix));
+    let may_omit = worker.query.selection.may_omit_in(&folder.listing);
     for (entry, child) in folder.listing.entries.iter().zip(&folder.children) {
         let child = if is_decoded_as_now(child, prefix, &entry.name, worker) {
             child
@@ -52,7 +53,10 @@ fn visit(
         };
         let is_ruled_out = matches!((child, candidates), (Node::File(file), Some(candidates)) if !may_match(file, candidates));
         // What a search says that it took and passed over must not depend on the index.
-        if is_ruled_out && findings.took_file && !worker.query.selection.may_omit(entry) {
+        if is_ruled_out
+            && findings.took_file
+            && !(may_omit && worker.query.selection.may_omit(entry))
+        {
             continue;
         }
         let Some(mut item) = worker.admit(prefix, entry, findings).filter(|_| !is_ruled_out) else {
@@ -83,14 +87,15 @@ fn visit(
 
 /// Nobody reports a change to `.editorconfig` for the files whose text it decides.
 fn is_decoded_as_now(node: &Node, prefix: &str, name: &str, worker: &Worker) -> bool {
-    let Node::File(File { text: Some(text), .. }) = node else { return true };
+    let Node::File(File { text: Some(text), only_filter: None, .. }) = node else { return true };
     let now = || worker.workspace.editor_configs.charset(&[prefix, name].concat());
-    text.configured.as_ref().is_none_or(|then| worker.query.lines.is_none() || **then == now())
+    worker.query.lines.is_none() || text.configured.as_ref().is_none_or(|then| **then == now())
 }
 
 fn may_match(file: &File, candidates: &Candidates) -> bool {
-    match &file.text {
-        Some(text) => text.blocks.iter().any(|(filter, _)| candidates.contains(*filter)),
-        None => !file.is_binary,
+    match (file.only_filter, &file.text) {
+        (Some(filter), _) => candidates.contains(filter),
+        (None, Some(text)) => text.blocks.iter().any(|(filter, _)| candidates.contains(*filter)),
+        (None, None) => !file.is_binary,
     }
 }

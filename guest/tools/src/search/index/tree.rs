@@ -26,6 +26,18 @@ pub struct File {
     pub is_binary: bool,
     /// `None` if the file is binary or did not fit.
     pub text: Option<Box<Text>>,
+    /// The filter of a file in UTF-8 that has only one. With it, a search rules out most files without reading `text`.
+    pub only_filter: Option<Filter>,
+}
+
+impl File {
+    pub fn new(modified: u64, is_binary: bool, text: Option<Text>) -> Self {
+        let only_filter = text
+            .as_ref()
+            .filter(|text| text.blocks.len() == 1 && text.configured.is_none())
+            .map(|text| text.blocks[0].0);
+        Self { modified, is_binary, text: text.map(Box::new), only_filter }
+    }
 }
 
 pub struct Text {
