@@ -60,16 +60,16 @@ impl<'a> Drafts<'a> {
             .into_std();
         let Some((target, metadata)) = target.zip(metadata) else { return Ok(()) };
         let own = file.metadata().map_err(failed)?;
-        if (own.uid(), own.gid()) != (metadata.uid(), metadata.gid()) {
-            if fchown(&file, Some(metadata.uid()), Some(metadata.gid())).is_err() {
-                _ = folder.remove_file(&draft.name);
-                // One's own file may have a group that one is not in. The portable write keeps the inode, and so that.
-                return Err(if own.uid() == metadata.uid() {
-                    DraftError::Unsupported
-                } else {
-                    DraftError::ForeignOwner
-                });
-            }
+        if (own.uid(), own.gid()) != (metadata.uid(), metadata.gid())
+            && fchown(&file, Some(metadata.uid()), Some(metadata.gid())).is_err()
+        {
+            _ = folder.remove_file(&draft.name);
+            // One's own file may have a group that one is not in. The portable write keeps the inode, and so that.
+            return Err(if own.uid() == metadata.uid() {
+                DraftError::Unsupported
+            } else {
+                DraftError::ForeignOwner
+            });
         }
         copy_attributes(replaced.insert(target), &file).map_err(failed)?;
         match own.mode() == metadata.mode() {

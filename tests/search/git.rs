@@ -128,7 +128,7 @@ fn check(Repository { files, rules, setting }: Repository) {
     rules.iter().for_each(|(path, text)| tree.put(path, text));
     // A root in an ignored folder shows all that is there, which git does not.
     let mut roots = vec![tree.root.clone()];
-    if git(&tree, &tree.root, &["ls-files", "--others", "--exclude-standard", "a"]) != "" {
+    if !git(&tree, &tree.root, &["ls-files", "--others", "--exclude-standard", "a"]).is_empty() {
         roots.push(tree.root.join("a"));
     }
     git(&tree, &tree.root, &["config", "splitIndex.maxPercentChange", "100"]);
