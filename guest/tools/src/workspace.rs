@@ -76,7 +76,13 @@ impl Workspace {
 
     /// An existing place whose content may be read.
     pub fn readable(&self, path: &str) -> Result<Place, ToolError> {
-        self.existing(self.place(path, Need::Content)?)
+        let place = self.existing(self.place(path, Need::Content)?)?;
+        if place.kind() == Some(Kind::File)
+            && self.access.hides_as_secret(&self.root, &place.real, || self.outer_ignores())
+        {
+            return Err(ToolError::Ignored(".gitignore".to_owned()));
+        }
+        Ok(place)
     }
 
     /// An existing folder.
@@ -168,7 +174,8 @@ impl Workspace {
                 fs::join(&respelled, &alike.next().filter(|_| alike.next().is_none())?)
             };
         }
-        self.target(&respelled, Need::Content)
+        self.target(&respelled, Need::Content)?;
+        self.readable(&respelled).ok()
     }
 
     fn exists(&self, path: &str) -> bool {

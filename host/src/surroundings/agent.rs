@@ -199,6 +199,7 @@ fn expanded_rules(own: &[Value], project: Option<Value>) -> Option<OutsideFile> 
             let expanded = shellexpand::env_with_context_no_errors(pattern, variable);
             if expanded != pattern {
                 rules.push(format!("{tool}({expanded}"));
+                // One slash starts at the root, but the user who wrote `$HOME/x` meant an absolute path.
                 rules.push(format!("{tool}(//{expanded}"));
             }
         }

@@ -97,11 +97,15 @@ impl Git {
             ]);
         }
         let home = env::home_dir();
+        let head = worktree.and_then(|worktree| bytes(sources, &worktree.own.join("HEAD")));
+        let branch =
+            head.as_deref().and_then(|head| std::str::from_utf8(head).ok()?.strip_prefix("ref:"));
         let includes = includes::Options::follow(
             interpolate::Context { home_dir: home.as_deref(), ..Default::default() },
             conditional::Context {
                 git_dir: worktree.map(|worktree| &*worktree.own),
                 current_dir: Some(&self.root),
+                branch_name: branch.and_then(|name| name.trim().try_into().ok()),
                 ..Default::default()
             },
         );
@@ -113,12 +117,20 @@ impl Git {
         for (level, path) in
             files.into_iter().filter(|(_, path)| sources.exists(path) && path.is_file())
         {
-            if let Ok(Some(file)) =
-                gix_config::File::from_paths_metadata([Metadata::from(level).at(path)], options)
-            {
+            if let Ok(Some(file)) = gix_config::File::from_paths_metadata(
+                [Metadata::from(level).at(path)],
+                init::Options::default(),
+            ) {
                 _ = config.append(file);
             }
         }
+        if self.reads_user_files
+            && let Ok(Some(from_variables)) = gix_config::File::from_env(init::Options::default())
+        {
+            _ = config.append(from_variables);
+        }
+        // A condition in one file may be about a remote in another, so includes come last.
+        _ = config.resolve_includes(options);
         let mut included: Vec<_> = config
             .sections()
             .filter(|section| section.meta().level > 0)

@@ -46,6 +46,10 @@ impl Rules {
             if !trimmed.starts_with(['!', '#']) {
                 lines.extend((trimmed != line).then(|| trimmed.to_owned()));
                 lines.extend(expand_braces(trimmed));
+                // The agents take these two as members of the class, where git negates it.
+                if trimmed.contains("[!") || trimmed.contains("[^") {
+                    lines.push(trimmed.replace("[!", "[\\!").replace("[^", "[\\^"));
+                }
             }
         }
         let text = lines.join("\n");

@@ -137,8 +137,12 @@ fn tool_error(context: &Context, path: &str, error: ToolError) -> (String, Strin
             say(format!("{path} is ignored by a rule in {rules}, so no tool opens it."), tell_user)
         }
         ToolError::Protected(name) => {
-            say(format!("{path} is refused, since {name} is protected from this tool."), tell_user)
+            say(format!("{path} is protected from this tool, by the rule for {name}."), tell_user)
         }
+        ToolError::NotText if context.about.effect == Effect::Searches => say(
+            format!("{path} is a binary file, and this tool works on text."),
+            "If it is a PDF or an image, use read_file.",
+        ),
         ToolError::NotText => {
             say(format!("{path} is a binary file, and this tool works on text."), tell_user)
         }

@@ -161,8 +161,15 @@ impl Rows {
         } else if self.left(request, result) > 0 || total.at_least {
             text += &notes::note(&self.go_on(context, offset + self.shown, result));
         }
-        text +=
-            &notes::passed_over(context, &result.passed_over, total.value > 0, "no_ignore to true");
+        let name_it = format!("To search one, name it in {}", context.about.spell("path"));
+        let advice = notes::Advice { name_it: &name_it, lift: "no_ignore to true" };
+        text += &notes::passed_over(&result.passed_over, total.value > 0, advice);
+        let is_one_file =
+            result.files.first().is_some_and(|file| file.path == result.location.real_path);
+        if is_one_file && request.filter.is_some() {
+            let (filter, path) = (context.about.spell("filter"), context.about.spell("path"));
+            text += &notes::note(&format!("Ignored {filter}: {path} names one file."));
+        }
         if !self.names_only {
             text += &weak_guesses(&result.files);
         }
@@ -190,7 +197,7 @@ impl Rows {
 fn why_empty(context: &Context, request: &GrepRequest, result: &GrepResult) -> String {
     if !result.any_file && request.filter.is_some() {
         return notes::note(&format!(
-            "{} matched no file that is searched. Case counts in it.",
+            "{} matched no file that is searched. Case counts in it; its forms are *.ts, src/ and *.ts,*.md.",
             context.about.spell("filter")
         ));
     }
@@ -200,7 +207,11 @@ fn why_empty(context: &Context, request: &GrepRequest, result: &GrepResult) -> S
         Suspicion::AcrossLines => "Lines are searched one at a time. Search for one of them, and ask for context.",
         Suspicion::NotPlain => "With fixed_strings the pattern is plain text. Leave that out for a regular expression.",
     });
-    advice.map(notes::note).unwrap_or_default()
+    let excluded = request
+        .exclude_pattern
+        .as_ref()
+        .map(|_| "Lines that exclude_pattern matches were left out.");
+    advice.or(excluded).map(notes::note).unwrap_or_default()
 }
 
 /// A note if non-ASCII text is shown from a file whose encoding is a weak guess.

@@ -21,10 +21,26 @@ pub fn scaled_image(ScaledImage { image, size, source_size: source }: ScaledImag
     vec![Part::Text(text), Part::InlineData(image)]
 }
 
+/// A note on the pages in a PDF's text that have none, while others have. `first` is the number of the first page.
+pub fn blank_pages(text: &str, first: u32) -> Option<Part> {
+    let pages = (first..).zip(text.split_terminator('\u{C}'));
+    let blank: Vec<_> = pages
+        .filter(|(_, page)| page.trim().is_empty())
+        .map(|(number, _)| number.to_string())
+        .collect();
+    (!blank.is_empty() && !text.trim().is_empty()).then(|| {
+        Part::Text(format!(
+            "[No text on page(s) {}, which may be pictures. To see one, set pages to it alone.]",
+            blank.join(", ")
+        ))
+    })
+}
+
 pub fn pdf_document(
     path: &str,
     PdfDocument { text, pages: shown, document }: PdfDocument,
 ) -> Vec<Part> {
+    let blank = blank_pages(&text, 1);
     let unless_seen =
         if document.is_some() { " If you cannot see the attached document, set" } else { " Set" };
     let text = if text.trim().is_empty() {
@@ -42,7 +58,7 @@ pub fn pdf_document(
     } else {
         text
     };
-    [Part::Text(text)].into_iter().chain(document.map(Part::InlineData)).collect()
+    [Part::Text(text)].into_iter().chain(blank).chain(document.map(Part::InlineData)).collect()
 }
 
 /// `last_wanted` may lie past the end.

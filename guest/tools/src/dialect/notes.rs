@@ -4,27 +4,34 @@ use std::cmp::Reverse;
 
 use rootbound_text::lines;
 use rootbound_text::names::on_one_line;
-use rootbound_wit::tools::{FolderCount, GlobResult, Location, Omission, PassedOver, Skip};
+use rootbound_wit::tools::{
+    FolderCount, GlobRequest, GlobResult, Location, Omission, PassedOver, Skip,
+};
 
 use super::tool::{Context, Output};
 use crate::{fs, search};
 
 const LISTED_SKIPS: usize = 10;
 const LISTED_PATHS: usize = 4;
-const PATH_CHARACTERS: usize = 100;
+const PATH_CHARACTERS: usize = 200;
 
 pub fn note(text: &str) -> String {
     format!("\n\n[{text}]")
 }
 
+/// How one tool reaches what it passed over.
+pub struct Advice<'a> {
+    /// A sentence without its full stop.
+    pub name_it: &'a str,
+    /// Completes "set", for the argument that lifts git's rules.
+    pub lift: &'a str,
+}
+
 /// What a search passed over. Beside matches, only what the user has not asked to ignore is worth a note.
-///
-/// `lift` completes "set", for the argument that lifts git's rules.
 pub fn passed_over(
-    context: &Context,
     groups: &[PassedOver],
     found_any: bool,
-    lift: &str,
+    Advice { name_it, lift }: Advice,
 ) -> String {
     let groups: Vec<_> =
         groups.iter().filter(|group| !found_any || group.why == Omission::Generated).collect();
@@ -37,14 +44,12 @@ pub fn passed_over(
     if !described.is_empty() {
         sentences.push(format!("Not searched: {}.", described.join("; ")));
     }
-    let path = context.about.spell("path");
     if has(&[Omission::GitIgnored]) {
-        sentences.push(format!("To search one, name it in {path} or set {lift}."));
-    } else if groups
-        .iter()
-        .any(|group| !matches!(group.why, Omission::AgentIgnored | Omission::Folder))
-    {
-        sentences.push(format!("To search one, name it in {path}."));
+        sentences.push(format!("{name_it} or set {lift}."));
+    } else if groups.iter().any(|group| {
+        !matches!(group.why, Omission::AgentIgnored | Omission::Folder | Omission::Binary)
+    }) {
+        sentences.push(format!("{name_it}."));
     }
     if sentences.is_empty() { String::new() } else { note(&sentences.join(" ")) }
 }
@@ -59,6 +64,7 @@ fn describe(group: &PassedOver) -> Option<String> {
         Omission::SkippedName | Omission::Generated => "skipped by name",
         Omission::Secret => "may hold secrets",
         Omission::Link => "link",
+        Omission::Binary => "binary",
     };
     Some(format!("{} ({why})", listed(group)))
 }
@@ -69,13 +75,12 @@ fn listed(group: &PassedOver) -> String {
 
 /// The text after a glob's paths, of which the first `shown` fit.
 pub fn after_glob(context: &Context, text: String, result: &GlobResult, shown: usize) -> Output {
-    let mut text = text
-        + &passed_over(
-            context,
-            &result.passed_over,
-            result.total > 0,
-            "respect_git_ignore to false",
-        );
+    let name_it = format!(
+        "To search a folder, move its name from pattern to {}",
+        context.about.spell("path")
+    );
+    let advice = Advice { name_it: &name_it, lift: "respect_git_ignore to false" };
+    let mut text = text + &passed_over(&result.passed_over, result.total > 0, advice);
     if (shown as u64) < result.total {
         let rest =
             rest(&result.location, result.paths[shown..].iter().map(String::as_str), &result.rest);
@@ -85,6 +90,35 @@ pub fn after_glob(context: &Context, text: String, result: &GlobResult, shown: u
         ));
     }
     with_gaps(text, &result.skipped, result.timed_out)
+}
+
+/// For a glob that found nothing, a note if the same pattern matches deeper down.
+pub async fn deeper_matches(
+    context: &Context,
+    request: &GlobRequest,
+    result: &GlobResult,
+) -> String {
+    let [pattern] = request.patterns.as_slice() else { return String::new() };
+    if result.total > 0
+        || result.timed_out
+        || pattern.contains("**")
+        || pattern.starts_with(['/', '.']) && pattern.contains('/')
+    {
+        return String::new();
+    }
+    let deeper = format!("**/{pattern}");
+    let request = GlobRequest {
+        patterns: vec![deeper.clone()],
+        max_paths: Some(0),
+        count_ignored: None,
+        ..request.clone()
+    };
+    match context.call.glob(&request).await {
+        Ok(GlobResult { total: total @ 1.., .. }) => {
+            note(&format!("Only ** crosses folders: {} has {total} match(es).", short(&deeper)))
+        }
+        _ => String::new(),
+    }
 }
 
 /// Follows a listing that is cut.

@@ -151,7 +151,11 @@ pub fn parts(
         }
         Content::Media(media) => parts.push(Part::InlineData(media)),
         Content::ScaledImage(scaled) => parts.extend(media::scaled_image(scaled)),
-        Content::PdfText(text) => parts.push(Part::Text(text)),
+        Content::PdfText(text) => {
+            let wanted = request.pages.as_deref().and_then(pages::parse);
+            let blank = media::blank_pages(&text, wanted.map_or(1, |range| *range.start()));
+            parts.extend([Part::Text(text)].into_iter().chain(blank));
+        }
         Content::PdfDocument(document) => parts.extend(media::pdf_document(&path, document)),
         Content::PdfImages(pictures) => {
             let wanted = request.pages.as_deref().and_then(pages::parse);

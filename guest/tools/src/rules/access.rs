@@ -5,11 +5,11 @@ use std::rc::Rc;
 
 use rootbound_text::charset::Locale;
 use rootbound_text::git::Rules;
-use rootbound_text::glob;
+use rootbound_text::{glob, names};
 use rootbound_wit::tools::{ToolError, Visibility};
 
 use super::permissions::{Compiled, through_links};
-use super::{Policy, is_in_git_folder, protected, read_rule_file, unusable};
+use super::{Ignores, Policy, is_in_git_folder, protected, read_rule_file, unusable};
 use crate::fs::{self, Kind, Place, Root};
 
 pub struct Access {
@@ -106,12 +106,29 @@ impl Access {
             with_folders(place).any(|(path, is_folder)| rule.matches(path, is_folder))
         };
         if let Some(rule) = self.permissions.iter().filter(|rule| !rule.hides).find(forbids) {
-            return Err(ToolError::Protected(format!("what {} lists", rule.source)));
+            return Err(ToolError::Protected(format!("paths in {}", rule.source)));
         }
         match protected::find(root, &self.policy, place) {
             Some(name) => Err(ToolError::Protected(name.to_owned())),
             None => Ok(()),
         }
+    }
+
+    /// Whether the policy hides a file because it may hold secrets and git ignores it. `outer` reaches the root.
+    pub fn hides_as_secret(
+        &self,
+        root: &Root,
+        path: &str,
+        outer: impl FnOnce() -> Rc<Ignores>,
+    ) -> bool {
+        if !self.policy.hides_ignored_secrets || !names::is_secret(fs::split(path).1) {
+            return false;
+        }
+        let mut ignores = outer().enter(root, self, "", false, |_| true);
+        for (slash, _) in path.match_indices('/') {
+            ignores = ignores.enter(root, self, &path[..=slash], false, |_| true);
+        }
+        ignores.by_git(path, false) && !self.takes_back(path, false)
     }
 
     pub(super) fn is_dependency(&self, folder_name: &str) -> bool {

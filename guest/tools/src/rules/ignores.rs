@@ -155,6 +155,13 @@ impl Ignores {
             }
             return;
         };
+        // Within a repository, git takes a `.git` without `HEAD` for no repository.
+        if self.repository.is_some()
+            && !prefix.is_empty()
+            && root.stat(&fs::join(&folder.own, "HEAD")).is_err()
+        {
+            return;
+        }
         let is_config_told = told.is_some() && self.outside.ignore_case.is_some();
         let config = match is_config_told {
             true => git::Config::default(),
@@ -176,7 +183,9 @@ impl Ignores {
                 );
                 Rc::default()
             });
-        let exclude = self.read(root, &fs::join(&folder.common, "info/exclude"), limits::RULE_FILE);
+        // Git follows a link here, though not at `.gitignore`.
+        let exclude = Place::resolve(root, &fs::join(&folder.common, "info/exclude")).ok();
+        let exclude = exclude.and_then(|file| self.read(root, &file.real, limits::RULE_FILE));
         let worktree = Worktree {
             top: Base::at(prefix),
             tracked,

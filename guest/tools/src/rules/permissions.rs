@@ -18,7 +18,7 @@ pub struct Compiled {
 
 enum Matcher {
     Paths(Vec<Glob>),
-    Arguments(Vec<(LinePattern, bool)>),
+    Arguments(&'static str, Vec<(LinePattern, bool)>),
 }
 
 /// The same rule for the real path, if the plain start of its glob leads through a link.
@@ -48,7 +48,7 @@ impl Compiled {
                 let roots = if is_absolute { absolute().collect() } else { vec![String::new()] };
                 (roots, Matcher::Paths(globs.map(compile).collect::<Result<_, _>>()?))
             }
-            Subject::Arguments(rules) => {
+            Subject::Arguments { parameter, rules } => {
                 let options = PatternOptions {
                     case_sensitive: true,
                     fixed_string: false,
@@ -65,7 +65,10 @@ impl Compiled {
                         *denies,
                     ));
                 }
-                (absolute().chain([String::new()]).collect(), Matcher::Arguments(compiled))
+                (
+                    absolute().chain([String::new()]).collect(),
+                    Matcher::Arguments(parameter, compiled),
+                )
             }
         };
         Ok(Self { source: permission.source, hides: permission.hides, roots, matcher })
@@ -77,13 +80,16 @@ impl Compiled {
             Matcher::Paths(globs) => {
                 spellings.any(|path| globs.iter().any(|glob| glob.matches(&path)))
             }
-            Matcher::Arguments(_) if is_folder => false,
-            Matcher::Arguments(rules) => {
+            Matcher::Arguments(parameter, _) if is_folder != (*parameter == "dir_path") => false,
+            Matcher::Arguments(parameter, rules) => {
                 // Gemini CLI marks the top level of the JSON with NULs, and people write patterns with and without.
                 let forms = |path: String| {
-                    ["\0", ""].map(|mark| {
-                        format!("{{{mark}\"file_path\":{}{mark}}}", Value::from(&*path))
-                    })
+                    let value = if *parameter == "include" {
+                        Value::from([path])
+                    } else {
+                        Value::from(path)
+                    };
+                    ["\0", ""].map(|mark| format!("{{{mark}\"{parameter}\":{value}{mark}}}"))
                 };
                 let calls: Vec<_> = spellings.flat_map(forms).collect();
                 let applies = |(regex, denies): &&(LinePattern, bool)| {

@@ -18,6 +18,8 @@ pub struct Policy {
     pub dependencies: &'static [&'static str],
     /// Whether `!rule` in an ignore file takes a path back from git's rules.
     pub overrides_git: bool,
+    /// Whether a `.env.*` file that git ignores is refused even when a call names it.
+    pub hides_ignored_secrets: bool,
 }
 
 /// A rule from the agent's settings.
@@ -35,7 +37,11 @@ pub enum Subject {
     /// A glob for paths, absolute or from the root.
     Paths(String),
     /// Regular expressions for a call's arguments as JSON, each with whether it denies. The first that matches decides.
-    Arguments(Vec<(String, bool)>),
+    Arguments {
+        /// The parameter that holds the path.
+        parameter: &'static str,
+        rules: Vec<(String, bool)>,
+    },
 }
 
 pub const AGENT_IGNORE_FILES: [&str; 4] =
@@ -52,6 +58,7 @@ impl Default for Policy {
             off_limits: &[],
             dependencies: &[],
             overrides_git: false,
+            hides_ignored_secrets: false,
         }
     }
 }

@@ -36,10 +36,11 @@ impl Omissions {
         }
     }
 
-    /// Links and folders are told only if nothing was found. `matters` tells the links that may hide something.
+    /// Links, folders and binary files are told only if nothing was found. `matters` tells the links that may hide something.
     pub fn into_list(mut self, found_any: bool, matters: impl Fn(&str) -> bool) -> Vec<PassedOver> {
-        self.0
-            .retain(|group| !found_any || !matches!(group.why, Omission::Link | Omission::Folder));
+        self.0.retain(|group| {
+            !found_any || !matches!(group.why, Omission::Link | Omission::Folder | Omission::Binary)
+        });
         if let Some(links) = self.0.iter_mut().find(|group| group.why == Omission::Link) {
             links.paths.retain(|(.., path)| matters(path));
             links.count = links.paths.len() as u64;

@@ -210,7 +210,7 @@ impl Selection {
             || (!self.is_glob && !self.start.is_empty() && fits(path))
     }
 
-    fn takes_all_files(&self) -> bool {
+    pub fn takes_all_files(&self) -> bool {
         !self.is_glob && self.wanted.is_empty()
     }
 

@@ -80,6 +80,9 @@ impl Worker {
                     findings.skipped.push(Skip { path: item.path, reason: limit.to_string() });
                 }
                 Err(error) if item.path == self.query.start => return Findings::failed(error),
+                Err(ToolError::NotText) if !self.query.selection.takes_all_files() => {
+                    findings.omissions.add(Omission::Binary, item.path)
+                }
                 Err(ToolError::NotFound(_) | ToolError::NotText | ToolError::SpecialFile) => {}
                 Err(ToolError::Io(reason)) => {
                     findings.skipped.push(Skip { path: item.path, reason })

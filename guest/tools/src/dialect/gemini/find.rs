@@ -127,6 +127,7 @@ impl Tool for Glob {
             max_characters,
         );
         text += &truncation(result.total - shown as u64);
+        text += &notes::deeper_matches(context, &request, &result).await;
         Ok(notes::after_glob(context, text, &result, shown))
     }
 }

@@ -22,6 +22,7 @@ pub fn policy() -> Policy {
         off_limits: &[".git", ".env", "gha-creds-*.json"],
         dependencies: &["node_modules"],
         overrides_git: true,
+        hides_ignored_secrets: true,
         ..Policy::default()
     }
 }

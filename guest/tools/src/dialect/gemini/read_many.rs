@@ -14,8 +14,10 @@ use serde::Deserialize;
 use super::read::{self, LAYOUTS};
 use super::{Filtering, GENERATED, NOISE};
 use crate::call::Failure;
+use crate::dialect::notes::Advice;
 use crate::dialect::tool::{About, Context, Output, Tool};
 use crate::dialect::{explain, notes, readings};
+use crate::rules::Need;
 use crate::{fs, tool};
 
 const CHARACTERS_AROUND_FILE: usize = 20;
@@ -65,9 +67,7 @@ impl Tool for ReadManyFiles {
                 text_only: Some(!self.names(path)),
                 ..read::request(context, &context.call.workspace.root.absolute(path))
             };
-            if names::is_secret(fs::split(path).1)
-                && !self.include.iter().any(|pattern| fs::split(pattern).1.starts_with(".env"))
-            {
+            if names::is_secret(fs::split(path).1) && !self.names_secret(path) {
                 passed_over.push(path);
                 continue;
             }
@@ -99,12 +99,12 @@ impl Tool for ReadManyFiles {
         }
         .to_owned();
         end += &unread_note(&found, unread);
-        end += &notes::passed_over(
-            context,
-            &found.passed_over,
-            count > 0,
-            "file_filtering_options.respect_git_ignore to false",
-        );
+        end += &self.missed_note(context, &found.paths);
+        let advice = Advice {
+            name_it: "Get one file with read_file",
+            lift: "file_filtering_options.respect_git_ignore to false",
+        };
+        end += &notes::passed_over(&found.passed_over, count > 0, advice);
         if !passed_over.is_empty() {
             let paths = notes::first_few(
                 passed_over.iter().map(|path| notes::short(path)),
@@ -140,6 +140,42 @@ impl ReadManyFiles {
             }),
             ..tool::glob::request(self.include.iter().map(with_contents).collect(), None)
         }
+    }
+
+    /// Whether a pattern that spells out `.env` matches this very file.
+    fn names_secret(&self, path: &str) -> bool {
+        self.include.iter().any(|pattern| {
+            let (folder, name) = fs::split(pattern.trim_start_matches("./"));
+            let matches = |glob: &str, text: &str| {
+                Glob::new(glob, false).is_ok_and(|glob| glob.matches(text))
+            };
+            let is_here = folder.starts_with('/') || matches(&fs::join(folder, "*"), path);
+            name.starts_with(".env") && is_here && matches(name, fs::split(path).1)
+        })
+    }
+
+    /// A note on the plain paths in `include` that led to no file.
+    fn missed_note(&self, context: &Context, found: &[String]) -> String {
+        let is_missed = |pattern: &&String| {
+            let place = context.call.workspace.target(pattern, Need::Content);
+            let is_found = |path: &String| match &place {
+                Some(place) => *path == place.real || *path == place.named,
+                None => path.eq_ignore_ascii_case(pattern),
+            };
+            !pattern.contains(['*', '?', '[', '{'])
+                && !pattern.ends_with('/')
+                && !found.iter().any(is_found)
+        };
+        let missed: Vec<_> =
+            self.include.iter().filter(is_missed).map(|path| notes::short(path)).collect();
+        if missed.is_empty() {
+            return String::new();
+        }
+        let count = missed.len() as u64;
+        notes::note(&format!(
+            "Not read: {}. read_file reads such a path or says why not. For a folder's files, end it with /**.",
+            notes::first_few(missed.into_iter(), count, 10)
+        ))
     }
 
     /// Whether a pattern holds the file's name or extension.
@@ -195,9 +231,10 @@ fn unread_note(found: &GlobResult, unread: &[String]) -> String {
         return String::new();
     }
     let mut characters = 0;
-    let named = unread.iter().map(|path| notes::short(path)).take_while(|path| {
+    let named = unread.iter().map(|path| on_one_line(path).into_owned()).take_while(|path| {
+        let is_first = characters == 0;
         characters += path.len() + 2;
-        characters < UNREAD_CHARACTERS
+        is_first || characters < UNREAD_CHARACTERS
     });
     let named: Vec<_> = named.collect();
     let rest = notes::rest(&found.location, unread[named.len()..].iter().map(String::as_str), &[]);

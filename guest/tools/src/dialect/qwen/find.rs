@@ -147,6 +147,7 @@ impl Tool for Glob {
         let rows = result.paths.iter().map(|path| context.absolute(path));
         let shown = searches::push_rows(&mut text, rows, context.settings.max_characters(None));
         text += &truncation(result.total - shown as u64, "file", "files");
+        text += &notes::deeper_matches(context, &request, &result).await;
         Ok(notes::after_glob(context, text, &result, shown))
     }
 }
@@ -200,7 +201,8 @@ impl Tool for GrepSearch {
             text.extend([":\n---", &rows.text, "\n---"]);
         }
         if let left @ 1.. = rows.left(&request, &result) {
-            _ = write!(text, "\n\n[{} truncated] ...", counted(left, "line", "lines"));
+            let more = if result.total.at_least { " or more" } else { "" };
+            _ = write!(text, "\n\n[{}{more} truncated] ...", counted(left, "line", "lines"));
         }
         Ok(rows.finish(context, text, &request, &result))
     }

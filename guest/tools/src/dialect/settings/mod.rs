@@ -140,12 +140,7 @@ impl Settings {
         };
         let is_set = self.files.iter().any(|file| file.list(key).is_some());
         let listed = if is_set { self.entries(key).collect() } else { defaults.to_vec() };
-        let stays_inside = |path: &&str| {
-            !path.is_empty()
-                && !path.starts_with(['/', '~'])
-                && !path.split('/').any(|name| name == "..")
-        };
-        listed.into_iter().map(str::trim).filter(stays_inside).map(str::to_owned).collect()
+        listed.into_iter().filter_map(below_root).collect()
     }
 
     /// The rules for paths.
@@ -203,7 +198,7 @@ impl Settings {
     /// Why a tool may not be used, whatever `--tools` says.
     pub fn why_forbidden(&self, tool: &About) -> Option<&'static str> {
         let says = |key, value: &str| {
-            self.own_files().any(|file| file.get(key).is_some_and(|given| given == value))
+            self.files.iter().any(|file| file.get(key).is_some_and(|given| given == value))
         };
         let writes = tool.effect == Effect::Writes;
         if self.entries("/permissions/deny").any(|rule| permissions::names_whole(rule, tool)) {
@@ -294,6 +289,19 @@ impl Settings {
         })
         .unwrap_or(30_000)
     }
+}
+
+/// A path as the agents join it to the root. `None` if it leaves the root.
+fn below_root(path: &str) -> Option<String> {
+    let mut names = Vec::new();
+    for name in path.trim().split(['/', '\\']).filter(|name| !matches!(*name, "" | ".")) {
+        if name == ".." {
+            names.pop()?;
+        } else {
+            names.push(name);
+        }
+    }
+    names.first().filter(|first| **first != "~").map(|_| names.join("/"))
 }
 
 fn parse(path: &str, text: &str, is_project: bool) -> Result<File, String> {

@@ -5,9 +5,21 @@ use std::cmp::Reverse;
 use rootbound_text::charset::Locale;
 use rootbound_wit::session::Environment;
 use serde::Deserialize;
+use serde_json::Value;
 
 use crate::dialect::tool::About;
 use crate::rules::{Permission, Subject, rule_text, unusable};
+
+/// Each tool, its parameter for a path, and whether a rule for it hides that path.
+const PATH_PARAMETERS: [(&str, &str, bool); 7] = [
+    ("read_file", "file_path", true),
+    ("read_many_files", "include", true),
+    ("grep_search", "dir_path", true),
+    ("glob", "dir_path", true),
+    ("list_directory", "dir_path", true),
+    ("write_file", "file_path", false),
+    ("replace", "file_path", false),
+];
 
 /// The rule that wins comes first.
 pub struct Policies(Vec<Rule>);
@@ -21,15 +33,15 @@ struct File {
 #[derive(Default, Deserialize)]
 #[serde(default, rename_all = "camelCase")]
 struct Rule {
-    tool_name: serde_json::Value,
+    tool_name: Value,
     args_pattern: Option<String>,
     decision: String,
-    priority: i64,
-    modes: Vec<String>,
+    priority: Value,
+    modes: Value,
     // With any of these, a rule is about other calls.
     mcp_name: Option<String>,
     subagent: Option<String>,
-    tool_annotations: Option<serde_json::Value>,
+    tool_annotations: Option<Value>,
 }
 
 impl Policies {
@@ -43,7 +55,7 @@ impl Policies {
                 rules.extend(parsed.map_err(|error| unusable(&file.path, error.message()))?.rule);
             }
             rules.retain(Rule::is_for_built_in_tools);
-            rules.sort_by_key(|rule| Reverse(rule.priority));
+            rules.sort_by_key(|rule| Reverse(rule.priority()));
             all.append(&mut rules);
         }
         Ok(Self(all))
@@ -59,9 +71,12 @@ impl Policies {
 
     pub fn permissions(&self) -> Vec<Permission> {
         let mut permissions = Vec::new();
-        for (tool, hides) in [("read_file", true), ("write_file", false), ("replace", false)] {
+        for (tool, parameter, hides) in PATH_PARAMETERS {
             // Denying all of a tool is how one switches to another server's, which `--tools` then offers.
             let rules = self.about(tool).skip_while(|rule| rule.denies_all());
+            // For a search, a rule without a pattern may only close a list of allowed queries.
+            let rules =
+                rules.filter(|rule| rule.args_pattern.is_some() || parameter == "file_path");
             // Nobody can be asked about a read.
             let denies = |rule: &Rule| {
                 rule.decision == "deny"
@@ -78,7 +93,7 @@ impl Policies {
                 permissions.push(Permission {
                     source: "Gemini CLI's policies",
                     hides,
-                    subject: Subject::Arguments(rules),
+                    subject: Subject::Arguments { parameter, rules },
                 });
             }
         }
@@ -98,11 +113,20 @@ impl Policies {
 
 impl Rule {
     fn is_for_built_in_tools(&self) -> bool {
-        let is_active = self.modes.is_empty() || self.modes.iter().any(|mode| mode == "default");
+        let modes = self.modes.as_array().map_or(&[][..], Vec::as_slice);
+        // The agent may switch to another mode at any time, so what one of them protects stays protected.
+        let protects = self.decision == "deny" && self.args_pattern.is_some();
+        let is_active = modes.is_empty()
+            || modes.iter().any(|mode| mode == "default" || (protects && mode != "plan"));
         is_active
             && self.mcp_name.is_none()
             && self.subagent.is_none()
             && self.tool_annotations.is_none()
+    }
+
+    fn priority(&self) -> i64 {
+        let number = self.priority.as_f64().or_else(|| self.priority.as_str()?.parse().ok());
+        number.unwrap_or_default() as i64
     }
 
     fn denies_all(&self) -> bool {

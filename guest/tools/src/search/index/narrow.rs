@@ -45,13 +45,14 @@ fn visit(
 ) {
     findings.skipped.extend(folder.listing.skipped(prefix));
     let may_omit = worker.query.selection.may_omit_in(&folder.listing);
+    let tells_binary = !worker.query.selection.takes_all_files();
     for (entry, child) in folder.listing.entries.iter().zip(&folder.children) {
         let child = if is_decoded_as_now(child, prefix, &entry.name, worker) {
             child
         } else {
             &Node::Unindexed
         };
-        let is_ruled_out = matches!((child, candidates), (Node::File(file), Some(candidates)) if !may_match(file, candidates));
+        let is_ruled_out = matches!((child, candidates), (Node::File(file), Some(candidates)) if !may_match(file, candidates, tells_binary));
         // What a search says that it took and passed over must not depend on the index.
         if is_ruled_out
             && findings.took_file
@@ -92,10 +93,10 @@ fn is_decoded_as_now(node: &Node, prefix: &str, name: &str, worker: &Worker) -> 
     worker.query.lines.is_none() || text.configured.as_ref().is_none_or(|then| **then == now())
 }
 
-fn may_match(file: &File, candidates: &Candidates) -> bool {
+fn may_match(file: &File, candidates: &Candidates, tells_binary: bool) -> bool {
     match (file.only_filter, &file.text) {
         (Some(filter), _) => candidates.contains(filter),
         (None, Some(text)) => text.blocks.iter().any(|(filter, _)| candidates.contains(*filter)),
-        (None, None) => !file.is_binary,
+        (None, None) => !file.is_binary || tells_binary,
     }
 }
