@@ -155,10 +155,10 @@ impl Ignores {
             }
             return;
         };
-        // Within a repository, git takes a `.git` without `HEAD` for no repository.
+        // Within a repository, git takes an empty `.git` for no repository.
         if self.repository.is_some()
             && !prefix.is_empty()
-            && root.stat(&fs::join(&folder.own, "HEAD")).is_err()
+            && root.list(&folder.own).is_ok_and(|names| names.entries.is_empty())
         {
             return;
         }
