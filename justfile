@@ -2,7 +2,7 @@
 
 # Build target/release/rootbound and target/rootbound.wasm
 build:
-    cargo build --release --package rootbound
+    cargo build --release
     target/release/rootbound export target
 
 # Build target/rootbound-plugin.wasm, for hosts that make an instance for each call
@@ -20,21 +20,21 @@ ci:
 
 # Time every tool through every interface, on these trees or on generated ones
 bench *trees: build
-    cargo run --release --package rootbound --example bench -- target/release/rootbound target/rootbound.wasm {{trees}}
+    cargo bench --bench tools -- "$PWD/target/rootbound.wasm" {{trees}}
 
 # Look for leaks over 100,000 calls, then serve 1,000 workspaces at once
 load:
-    cargo run --release --package rootbound --example load
+    cargo bench --bench load
 
 # Make 100,000 calls while a folder is swapped for a link that leaves the root
 race:
-    ROOTBOUND_RACE_CALLS=100000 cargo test --release --package rootbound --test suite race
+    ROOTBOUND_RACE_CALLS=100000 cargo test --release --test suite race
 
 # Fuzz each parser for this many seconds (needs cargo-fuzz)
 fuzz seconds="120":
     for target in arguments encodings globs ladder literals notebook; do \
-        mkdir -p fuzz/corpus/$target; \
-        RUSTC_BOOTSTRAP=1 cargo fuzz run -s none $target fuzz/corpus/$target fuzz/seeds/$target -- -max_total_time={{seconds}} -max_len=600 || exit; \
+        mkdir -p tests/fuzz/corpus/$target; \
+        RUSTC_BOOTSTRAP=1 cargo fuzz run --fuzz-dir tests/fuzz -s none $target tests/fuzz/corpus/$target tests/fuzz/seeds/$target -- -max_total_time={{seconds}} -max_len=600 || exit; \
     done
 
 # Make the crates in target/package; the host's carries the component

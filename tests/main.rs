@@ -1,8 +1,8 @@
 //! The real component on real directories, through the library and the binary.
 #![cfg(unix)]
 
-mod cases;
 mod changes;
 mod limits;
 mod search;
+mod snapshots;
 mod support;

@@ -1,6 +1,8 @@
 //! Approval over MCP with a real client. The older protocol asks by a request from the server; the newer
 //! one by a result that makes the client retry.
 
+use std::os::fd::OwnedFd;
+use std::os::unix::net::UnixStream;
 use std::sync::{Arc, Mutex};
 
 use rmcp::model::{
@@ -8,7 +10,6 @@ use rmcp::model::{
     ElicitationCapability, FormElicitationCapability, ProtocolVersion,
 };
 use rmcp::service::{ClientLifecycleMode, ClientServiceExt, RequestContext, RunningService};
-use rmcp::transport::TokioChildProcess;
 use rmcp::{ClientHandler, ErrorData, RoleClient};
 use rootbound::{Value, json};
 
@@ -51,14 +52,16 @@ impl Client {
         options: &[&str],
         decide: impl Fn() -> ElicitationAction + Send + Sync + 'static,
     ) -> Self {
-        let mut command = tokio::process::Command::from(tree.command());
+        let (ours, theirs) = UnixStream::pair().unwrap();
+        let mut command = tree.command();
         command.args(["mcp", "--dialect", "gemini"]).args(options);
+        command.stdin(OwnedFd::from(theirs.try_clone().unwrap())).stdout(OwnedFd::from(theirs));
+        // The server ends when the client closes the socket.
+        std::thread::spawn(move || command.status());
+        ours.set_nonblocking(true).unwrap();
+        let transport = tokio::net::UnixStream::from_std(ours).unwrap();
         let user = User { decide: Box::new(decide), asked: Mutex::default() };
-        Self(
-            user.serve_with_lifecycle(TokioChildProcess::new(command).unwrap(), generation)
-                .await
-                .unwrap(),
-        )
+        Self(user.serve_with_lifecycle(transport, generation).await.unwrap())
     }
 
     async fn replace(&self, old: &str, new: &str) -> Answer {

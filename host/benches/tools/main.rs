@@ -1,6 +1,6 @@
 //! Times every tool through every interface, beside ripgrep where that applies.
 //!
-//! Usage: `bench BINARY COMPONENT [TREE...]`. Without a tree it makes four of different shapes. Trees that are
+//! Usage: `tools COMPONENT [TREE...]`. Without a tree it makes four of different shapes. Trees that are
 //! given are only read. `rg` and `wasmtime` are used if they are on the path.
 
 mod interfaces;
@@ -20,12 +20,14 @@ const RUNS: usize = 5;
 fn main() -> Result<ExitCode> {
     let arguments: Vec<_> = std::env::args_os()
         .skip(1)
+        .filter(|argument| argument != "--bench")
         .map(|path| Path::new(&path).canonicalize())
         .collect::<std::io::Result<_>>()?;
-    let [binary, component, given @ ..] = arguments.as_slice() else {
-        return Err("usage: bench BINARY COMPONENT [TREE...]".into());
+    let [component, given @ ..] = arguments.as_slice() else {
+        return Err("usage: tools COMPONENT [TREE...]".into());
     };
-    let programs = Programs { binary: binary.clone(), component: component.clone() };
+    let programs =
+        Programs { binary: env!("CARGO_BIN_EXE_rootbound").into(), component: component.clone() };
     // Beside the component, so that syncs reach a real disk and not a /tmp in memory.
     let scratch = tempfile::tempdir_in(component.parent().unwrap_or(component))?;
     let trees = if given.is_empty() { trees::generate(scratch.path())? } else { given.to_vec() };

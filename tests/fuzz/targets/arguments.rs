@@ -7,16 +7,16 @@ use schemars::JsonSchema;
 use serde_json::Value;
 
 #[allow(dead_code)]
-#[path = "../../guest/tools/src/dialect/arguments.rs"]
+#[path = "../../../guest/tools/src/dialect/arguments.rs"]
 mod arguments;
 #[allow(dead_code)]
-#[path = "../../guest/tools/src/dialect/schema.rs"]
+#[path = "../../../guest/tools/src/dialect/schema.rs"]
 mod schema;
 
 // Built natively, the WIT crate brings all of wasmtime. This crate stands in for it, with the real limits.
 extern crate self as rootbound_wit;
 #[allow(dead_code)]
-#[path = "../../wit/src/limits.rs"]
+#[path = "../../../wit/src/limits.rs"]
 mod limits;
 mod tools {
     pub struct Limit {

@@ -5,6 +5,8 @@ use std::path::{Path, PathBuf};
 
 use rootbound::json;
 
+use walkdir::{DirEntry, WalkDir};
+
 use crate::Result;
 
 /// The same words on every run. A few are common and most are rare, as in real text.
@@ -94,9 +96,11 @@ pub fn files(root: &Path) -> Result<()> {
 
 /// Three uncommon words from files spread over the tree, and the extension of the last.
 pub fn sample(tree: &Path) -> Result<([String; 3], String)> {
-    let walk = ignore::WalkBuilder::new(tree).sort_by_file_name(Ord::cmp).build().flatten();
-    let paths: Vec<_> =
-        walk.map(ignore::DirEntry::into_path).filter(|path| path.is_file()).collect();
+    let is_shown = |entry: &DirEntry| {
+        entry.depth() == 0 || !entry.file_name().to_string_lossy().starts_with('.')
+    };
+    let walk = WalkDir::new(tree).sort_by_file_name().into_iter().filter_entry(is_shown).flatten();
+    let paths: Vec<_> = walk.map(DirEntry::into_path).filter(|path| path.is_file()).collect();
     let common: String = paths
         .iter()
         .step_by(paths.len() / 50 + 1)

@@ -1,9 +1,9 @@
-//! Runs the cases in `cases/`, whose format `README.md` describes.
+//! Plays one case against `rootbound mcp`.
 
+use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
-use std::panic::{AssertUnwindSafe, catch_unwind};
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 use std::time::{Duration, SystemTime};
 
@@ -12,20 +12,7 @@ use rootbound::{Value, json};
 
 use crate::support::{Answer, Server, Tree, fixture};
 
-#[test]
-fn every_case_passes() {
-    let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("../tests/cases");
-    let read = |file: std::io::Result<fs::DirEntry>| {
-        serde_json::from_slice::<Vec<Value>>(&fs::read(file.unwrap().path()).unwrap()).unwrap()
-    };
-    let cases: Vec<_> = fs::read_dir(folder).unwrap().flat_map(read).collect();
-    assert!(cases.len() > 300);
-    let fails = |case: &&Value| catch_unwind(AssertUnwindSafe(|| run(case))).is_err();
-    let failed: Vec<_> = cases.iter().filter(fails).map(|case| &case["name"]).collect();
-    assert!(failed.is_empty(), "these cases failed: {failed:#?}");
-}
-
-fn run(case: &Value) {
+pub fn run(case: &Value) {
     let tree = Tree::new();
     let case = case
         .to_string()
@@ -44,9 +31,58 @@ fn run(case: &Value) {
         members(&step["files"]).for_each(|(name, entry)| check_file(&tree, name, entry));
         let calls: Vec<_> =
             items(&step["together"]).chain(step.get("call").map(|_| step)).collect();
+        let before = everything_in(&tree.base);
         let answers = server
             .call_together(calls.iter().map(|call| (text(&call["call"]), call["args"].clone())));
-        calls.iter().zip(answers).for_each(|(call, answer)| check_answer(call, &answer));
+        let mut may_change = Vec::new();
+        for (call, answer) in calls.iter().zip(answers) {
+            check_answer(call, &answer);
+            if !answer.is_error {
+                may_change.extend(written_path(&tree, call));
+            }
+        }
+        check_rest_is_unchanged(&before, &everything_in(&tree.base), &may_change);
+    }
+}
+
+/// The mode of each path, with the bytes of a file or the target of a link.
+type Listing = BTreeMap<PathBuf, (u32, Vec<u8>)>;
+
+fn everything_in(folder: &Path) -> Listing {
+    let mut listing = Listing::new();
+    for entry in walkdir::WalkDir::new(folder).into_iter().flatten() {
+        let content = if entry.file_type().is_file() {
+            fs::read(entry.path()).unwrap_or_default()
+        } else {
+            entry.path().read_link().unwrap_or_default().into_os_string().into_encoded_bytes()
+        };
+        let mode = entry.metadata().unwrap().permissions().mode();
+        listing.insert(entry.into_path(), (mode, content));
+    }
+    listing
+}
+
+/// The real path of the file that a writing call names.
+fn written_path(tree: &Tree, call: &Value) -> Option<PathBuf> {
+    if !["write_file", "edit", "replace", "notebook_edit"].contains(&text(&call["call"])) {
+        return None;
+    }
+    let (_, path) =
+        members(&call["args"]).find(|(name, _)| name.to_lowercase().ends_with("path"))?;
+    tree.root.join(path.as_str()?).canonicalize().ok()
+}
+
+/// A call may change the file that it names, and make the folders above it. Nothing else changes, in the root or beside it.
+fn check_rest_is_unchanged(before: &Listing, after: &Listing, may_change: &[PathBuf]) {
+    for path in before.keys().chain(after.keys()) {
+        let is_new_folder =
+            !before.contains_key(path) && may_change.iter().any(|file| file.starts_with(path));
+        let is_same = before.get(path) == after.get(path);
+        assert!(
+            is_same || is_new_folder || may_change.contains(path),
+            "{} changed",
+            path.display()
+        );
     }
 }
 
