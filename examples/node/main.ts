@@ -17,7 +17,7 @@ const ask: Approver = async ({ diff }) => {
   return { tag: answer === "y" ? "accept" : "decline" };
 };
 
-const session = await open(root, { dialect: "qwen" });
+const session = await open(root, "qwen");
 console.log("Tools:", ...session.declarations().map((tool) => tool.name));
 
 for (const [tool, args] of [

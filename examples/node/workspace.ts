@@ -4,8 +4,8 @@ import { readFile, realpath } from "node:fs/promises";
 import { WASIShim } from "@bytecodealliance/preview2-shim/instantiation";
 import type {
   Answer,
-  Config,
   Decision,
+  Options,
   Proposal,
   Reply,
   Session,
@@ -24,8 +24,12 @@ function coreModule(name: string): Promise<WebAssembly.Module> {
   return module;
 }
 
-/** Starts an instance that is granted `root` and nothing else. */
-export async function open(root: string, config: Config): Promise<Session> {
+/** Starts an instance that is granted `root` and nothing else. `configure` may set options. */
+export async function open(
+  root: string,
+  dialect: string,
+  configure?: (options: Options) => void,
+): Promise<Session> {
   const path = await realpath(root);
   // The shim grants the environment and the network unless it is told not to.
   const shim = new WASIShim({
@@ -35,7 +39,9 @@ export async function open(root: string, config: Config): Promise<Session> {
   // jco types the imports with their versions, and looks them up without.
   const imports = shim.getImportObject() as unknown as ImportObject;
   const { session } = await instantiate(coreModule, imports);
-  return session.Session.open(config);
+  const options = new session.Options(dialect);
+  configure?.(options);
+  return session.Session.open(options);
 }
 
 /** Runs one tool call to its end. `approve` sees each change before it is written. */

@@ -13,12 +13,7 @@ from typing import Any
 from wasmtime import Config, Engine, Store, WasiConfig
 from wasmtime.component import Component, Linker, Record, Variant
 
-SESSION = "rootbound:fs/session@0.1.0"
-# Every field of a record must be given, even as `None`.
-OPTIONS = {
-    *("root", "root-aliases", "read-only", "tools", "one-shot", "deny", "modalities"),
-    *("home-settings", "system-encoding", "windows", "search-time-limit", "services"),
-}
+SESSION = "rootbound:fs/session@0.2.0"
 
 
 class SetupError(Exception):
@@ -55,27 +50,35 @@ class Sandbox:
 
 
 class Workspace:
-    """One agent's conversation with one root. Keywords set fields of the WIT's `config`."""
+    """One agent's conversation with one root. Keywords call methods of the WIT's `options`."""
 
     def __init__(
         self, sandbox: Sandbox, root: Path, dialect: str, **options: object
     ) -> None:
         self._store = sandbox.grant(root, read_only=bool(options.get("read_only")))
         self._instance = sandbox.linker.instantiate(self._store, sandbox.component)
-        config = Record()
-        fields = {name.replace("_", "-"): value for name, value in options.items()}
-        if unknown := fields.keys() - OPTIONS:
-            raise TypeError(f"unknown options: {', '.join(sorted(unknown))}")
-        vars(config).update(dict.fromkeys(OPTIONS), **fields, dialect=dialect)
-        self._session = self._invoke("[static]session.open", config)
-        if isinstance(self._session, str):
-            raise SetupError(self._session)
+        handle = self._invoke("[constructor]options", dialect)
+        for name, value in options.items():
+            self._set_option(handle, name.replace("_", "-"), value)
+        self._session = self._invoke("[static]session.open", handle)
+        if isinstance(self._session, Record):
+            raise SetupError(vars(self._session)["message"])
+
+    def _set_option(self, handle: object, name: str, value: Any) -> None:
+        if name in ("deny", "root-aliases"):
+            method = "deny" if name == "deny" else "add-root-alias"
+            for item in value:
+                self._invoke(f"[method]options.{method}", handle, item)
+        elif value is True:
+            self._invoke(f"[method]options.set-{name}", handle)
+        elif value is not None and value is not False:
+            self._invoke(f"[method]options.set-{name}", handle, value)
 
     def declarations(self) -> list[dict[str, Any]]:
         """The tools that are on, each with a name, a description and a JSON Schema."""
         tools = self._invoke("[method]session.declarations", self._session)
-        if isinstance(tools, str):
-            raise SetupError(tools)
+        if isinstance(tools, Record):
+            raise SetupError(vars(tools)["message"])
         return [
             {
                 "name": t.name,

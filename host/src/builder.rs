@@ -5,32 +5,29 @@ use std::process::Command;
 use std::sync::Arc;
 use std::time::Duration;
 
-use rootbound_wit::limits;
-use rootbound_wit::session::{Config, Decision, Dialect, Proposal, Purpose, Services};
+use rootbound_front::Backend;
+use rootbound_wit::host::Services;
+use rootbound_wit::session::{Decision, Proposal, Purpose};
 use rootbound_wit::tools::Modality;
+use rootbound_wit::{Config, Dialect, limits};
 
-use crate::instance::{Blueprint, outside_async};
-use crate::sandbox::Grant;
-use crate::surroundings::{self, AgentFiles, Git, with_slashes};
-use crate::workspace::{Approver, Calls};
-use crate::{Engine, Error, Model, Workspace, code_cache};
+use crate::backend::SessionBackend;
+use crate::code_cache;
+use crate::engine::Engine;
+use crate::error::Error;
+use crate::indexing::Indexing;
+use crate::model::Model;
+use crate::outside::{self, AgentFileReader, Git, with_slashes};
+use crate::root::Root;
+use crate::sandbox::Bounds;
+use crate::session::{Session, SharedState, WorkerSpec};
+use crate::threads::outside_async;
+use crate::workspace::{Approver, Workspace};
 
 /// More instances than this gain little for one search, and each costs memory.
 const MOST_SCANNERS: usize = 8;
 
-/// How the search index learns of changes. Results are the same either way.
-#[derive(Clone, Copy, Debug, Default, PartialEq, Eq, clap::ValueEnum)]
-pub enum Indexing {
-    /// Watch files where the system can, and sweep the rest
-    #[default]
-    Watch,
-    /// Compare every file's change time before each search
-    Sweep,
-    /// Keep no index: every search reads the files
-    Off,
-}
-
-/// Describes a [`Workspace`]. The defaults are the Qwen dialect and no change without approval.
+/// Describes a [`Workspace`]. The defaults are [`Dialect::default`] and no change without approval.
 #[must_use]
 pub struct Builder {
     root: PathBuf,
@@ -42,19 +39,24 @@ pub struct Builder {
     indexing: Indexing,
     reads_user_files: bool,
     scanners: Option<usize>,
-    memory: usize,
-    time: Duration,
+    bounds: Bounds,
+}
+
+impl Workspace {
+    /// Starts to describe a workspace whose tools reach `root` and nothing else.
+    pub fn builder(root: impl AsRef<Path>) -> Builder {
+        Builder::new(root.as_ref())
+    }
 }
 
 impl Builder {
-    pub(crate) fn new(root: &Path) -> Self {
+    fn new(root: &Path) -> Self {
+        let mut config = Config::default();
+        config.windows = Some(cfg!(windows));
+        config.system_encoding = outside::system_encoding();
         Self {
             root: root.to_owned(),
-            config: Config {
-                windows: Some(cfg!(windows)),
-                system_encoding: surroundings::system_encoding(),
-                ..Config::new(Dialect::Qwen)
-            },
+            config,
             approver: Some(Arc::new(|_| Decision::Decline)),
             model: None,
             engine: None,
@@ -62,8 +64,7 @@ impl Builder {
             indexing: Indexing::default(),
             reads_user_files: true,
             scanners: None,
-            memory: limits::INSTANCE_BYTES,
-            time: limits::CALL_TIME,
+            bounds: Bounds { memory: limits::INSTANCE_BYTES, time: limits::CALL_TIME },
         }
     }
 
@@ -87,7 +88,7 @@ impl Builder {
         self.configure(|config| config.modalities = Some(modalities.to_vec()))
     }
 
-    /// Sets any other field of the WIT's `config`. The root and the services are the host's to set.
+    /// Sets any other field of [`Config`]. The root and the models are the host's to set.
     pub fn configure(mut self, change: impl FnOnce(&mut Config)) -> Self {
         change(&mut self.config);
         self
@@ -136,58 +137,65 @@ impl Builder {
 
     /// The memory of each instance, in bytes. The default is 2 GiB.
     pub fn memory_limit(self, memory: usize) -> Self {
-        Self { memory, ..self }
+        Self { bounds: Bounds { memory, ..self.bounds }, ..self }
     }
 
     /// How long the component may run without a pause. The default is a minute.
     pub fn time_limit(self, time: Duration) -> Self {
-        Self { time, ..self }
+        Self { bounds: Bounds { time, ..self.bounds }, ..self }
     }
 
     /// Grants the root and starts the session. The first call in a process loads or compiles the component.
-    pub fn open(self) -> Result<Workspace, Error> {
-        let Self { root: given, mut config, model, .. } = self;
-        let unopenable = |source| Error::Open { path: given.clone(), source };
-        let root = dunce::canonicalize(&given)
-            .and_then(|root| root.read_dir().map(|_| root))
-            .map_err(unopenable)?;
-        let engine = self.engine.map_or_else(|| Engine::shared(&root, self.compiler), Ok)?;
-        let name = with_slashes(&root);
-        config.root_aliases.get_or_insert_default().extend(
-            spellings(&given).iter().map(|path| with_slashes(path)).filter(|alias| *alias != name),
-        );
+    pub fn open(mut self) -> Result<Workspace, Error> {
+        let approver = self.approver.take();
+        Ok(Workspace { session: Arc::new(outside_async(|| self.open_session())?), approver })
+    }
+
+    /// For the `rootbound` binary, whose front ends ask for approval themselves.
+    #[doc(hidden)]
+    pub fn open_backend(self) -> Result<impl Backend + use<>, Error> {
+        Ok(SessionBackend(Arc::new(self.open_session()?)))
+    }
+
+    fn open_session(self) -> Result<Session, Error> {
+        let Self { mut config, model, bounds, .. } = self;
+        let root = Root::open(&self.root)?;
+        let engine = self.engine.map_or_else(|| Engine::shared(root.path(), self.compiler), Ok)?;
+        let aliases = spellings(&self.root).into_iter().filter(|alias| alias != root.path());
+        config
+            .root_aliases
+            .get_or_insert_default()
+            .extend(aliases.map(|alias| with_slashes(&alias)));
         // Compiled code runs outside the sandbox, so no tool may touch it.
         for cache in code_cache::all_folders().chain(engine.cache.clone()) {
             config
                 .deny
                 .get_or_insert_default()
-                .extend(cache.strip_prefix(&root).map(rule_for_folder));
+                .extend(cache.strip_prefix(root.path()).map(rule_for_folder));
         }
-        let agent_files = AgentFiles::new(root.clone(), &config, self.reads_user_files);
-        agent_files.environment()?;
-        let serves = |purpose| model.as_ref().is_some_and(|model| model.serves(purpose));
+        config.models = vec![Purpose::Correction, Purpose::Transcription];
+        config.models.retain(|purpose| model.as_ref().is_some_and(|model| model.serves(*purpose)));
+
+        let (state, mut facts) = SharedState::start(&engine, config.dialect)?;
+        if config.home_settings.is_some() {
+            facts.paths.user_settings.clear();
+        }
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let scanners = self.scanners.unwrap_or_else(cores).clamp(1, MOST_SCANNERS) as u32;
-        config.services = Some(Services {
-            correction: serves(Purpose::Correction),
-            transcription: serves(Purpose::Transcription),
-            drafts: cfg!(unix),
-            scanners,
-        });
-        config.root = None;
-        let indexing = if config.one_shot == Some(true) { Indexing::Off } else { self.indexing };
-        let git = Git::new(root.clone(), self.reads_user_files);
-        let grant = Grant {
+        let indexing = if config.is_one_shot() { Indexing::Off } else { self.indexing };
+        let spec = WorkerSpec {
+            agent_files: AgentFileReader::new(
+                root.path(),
+                self.reads_user_files.then_some(facts.paths),
+            ),
+            git: Git::new(root.path().to_owned(), self.reads_user_files),
+            services: Services { temp_files: cfg!(unix), scanners, shared_state: true },
+            engine,
             root,
-            name,
-            read_only: config.read_only == Some(true),
-            memory: self.memory,
-            time: self.time,
+            bounds,
+            config,
         };
-        let calls = outside_async(|| {
-            Calls::new(Blueprint { engine, grant, config, agent_files }, git, model, indexing)
-        })?;
-        Ok(Workspace { calls: Arc::new(calls), approver: self.approver })
+        Session::open(spec, state, facts.effects, model, indexing)
     }
 }
 

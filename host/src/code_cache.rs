@@ -10,8 +10,8 @@ use etcetera::BaseStrategy;
 use wasmtime::component::Component;
 use xxhash_rust::xxh3::xxh3_64;
 
+use crate::outside::real_path;
 use crate::stamp::Stamp;
-use crate::surroundings::real_path;
 
 const UNUSED_LIFE: Duration = Duration::from_secs(30 * 24 * 3600);
 
@@ -71,11 +71,11 @@ fn check(file: &Path) -> Option<()> {
 pub fn store(code: &[u8], file: &Path) -> std::io::Result<()> {
     let folder = file.parent().unwrap_or(file);
     std::fs::create_dir_all(folder)?;
-    let mut draft = tempfile::Builder::new().suffix(".cwasm").tempfile_in(folder)?;
-    draft.write_all(code)?;
-    draft.write_all(&xxh3_64(code).to_le_bytes())?;
-    draft.as_file().sync_all()?;
-    draft.persist(file)?;
+    let mut temp_file = tempfile::Builder::new().suffix(".cwasm").tempfile_in(folder)?;
+    temp_file.write_all(code)?;
+    temp_file.write_all(&xxh3_64(code).to_le_bytes())?;
+    temp_file.as_file().sync_all()?;
+    temp_file.persist(file)?;
     for other in
         folder.read_dir()?.flatten().filter(|other| other.path().extension() == file.extension())
     {

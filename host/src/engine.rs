@@ -7,13 +7,14 @@ use std::sync::Arc;
 use std::time::Instant;
 
 use parking_lot::Mutex;
-use rootbound_wit::bindings::RootboundPre;
+use rootbound_wit::bindings::ComponentPre;
 use wasmtime::component::Component;
 
-use crate::Error;
 use crate::code_cache::{self, load, store};
-use crate::sandbox::{self, State};
-use crate::surroundings::real_path;
+use crate::error::Error;
+use crate::outside::real_path;
+use crate::sandbox::{self, Sandbox};
+use crate::ticker::Ticker;
 
 /// The component, for other hosts to load.
 pub const COMPONENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rootbound.wasm"));
@@ -21,7 +22,8 @@ pub const COMPONENT: &[u8] = include_bytes!(concat!(env!("OUT_DIR"), "/rootbound
 /// The compiled component. Cloning it is cheap.
 #[derive(Clone)]
 pub struct Engine {
-    pub(crate) component: Arc<RootboundPre<State>>,
+    pub(crate) component: Arc<ComponentPre<Sandbox>>,
+    pub(crate) ticker: Ticker,
     pub(crate) cache: Option<PathBuf>,
 }
 
@@ -30,11 +32,11 @@ impl Engine {
     ///
     /// That is native code: keep the folder private, and outside every root.
     pub fn new(cache: Option<&Path>) -> Result<Self, Error> {
-        Self::with_help(cache, None)
+        Self::load_or_compile(cache, None)
     }
 
     /// `filler` is a program that fills the cache.
-    fn with_help(cache: Option<&Path>, filler: Option<Command>) -> Result<Self, Error> {
+    fn load_or_compile(cache: Option<&Path>, filler: Option<Command>) -> Result<Self, Error> {
         let started = Instant::now();
         let engine = sandbox::engine()?;
         let mut hasher = DefaultHasher::new();
@@ -52,9 +54,10 @@ impl Engine {
                 Some(component) => component,
                 None => compile(&engine, file.as_deref())?,
             };
-        let component = RootboundPre::new(sandbox::linker(&engine)?.instantiate_pre(&component)?)?;
+        let component = ComponentPre::new(sandbox::linker(&engine)?.instantiate_pre(&component)?)?;
         log::debug!("component ready in {:.1?}; cache: {file:?}", started.elapsed());
-        Ok(Self { component: Arc::new(component), cache: cache.map(real_path) })
+        let ticker = Ticker::start(&engine).map_err(wasmtime::Error::from)?;
+        Ok(Self { component: Arc::new(component), ticker, cache: cache.map(real_path) })
     }
 
     /// The process's own engine, cached in the user's cache folder unless that lies under the first `root`.
@@ -65,7 +68,7 @@ impl Engine {
             return Ok(engine.clone());
         }
         let cache = code_cache::folder_outside(root);
-        Ok(shared.insert(Self::with_help(cache.as_deref(), filler)?).clone())
+        Ok(shared.insert(Self::load_or_compile(cache.as_deref(), filler)?).clone())
     }
 }
 

@@ -30,8 +30,9 @@ type OpenAt = (Resource<Descriptor>, PathFlags, String, OpenFlags, DescriptorFla
 
 struct Entries(std::vec::IntoIter<Result<DirectoryEntry, ErrorCode>>);
 
+/// The linker must allow shadowing.
 pub fn add_to_linker<T: WasiView>(linker: &mut Linker<T>) -> wasmtime::Result<()> {
-    let mut types = linker.allow_shadowing(true).instance(INTERFACE)?;
+    let mut types = linker.instance(INTERFACE)?;
     types.func_wrap(
         "[method]descriptor.read",
         |mut store: StoreContextMut<T>, (file, len, offset): (Resource<Descriptor>, u64, u64)| {

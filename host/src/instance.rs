@@ -1,75 +1,123 @@
-//! One instance of the component, with a session open in it.
+//! One instance of the component.
 
 use std::time::Duration;
 
 use rootbound_front::Watch;
-use rootbound_wit::bindings::Rootbound;
-use rootbound_wit::session::{Config, GuestSession};
+use rootbound_wit::bindings::Component;
+use rootbound_wit::host::{self, DialectFacts, Services};
+use rootbound_wit::{Config, Dialect, limits};
 use wasmtime::Store;
 use wasmtime::component::ResourceAny;
 
-use crate::sandbox::{self, Grant, State, Stop};
-use crate::surroundings::AgentFiles;
-use crate::{Engine, Error};
-
-/// What every instance of one workspace is made from.
-pub struct Blueprint {
-    pub engine: Engine,
-    pub grant: Grant,
-    pub config: Config,
-    pub agent_files: AgentFiles,
-}
+use crate::engine::Engine;
+use crate::error::{Error, Stop};
+use crate::sandbox::{self, Bounds, Grant, Sandbox};
+use crate::ticker::Ticker;
 
 pub struct Instance {
-    store: Store<State>,
-    exports: Rootbound,
-    session: ResourceAny,
+    store: Store<Sandbox>,
+    exports: Component,
+    ticker: Ticker,
     time: Duration,
 }
 
 impl Instance {
-    pub fn new(Blueprint { engine, grant, config, .. }: &Blueprint) -> Result<Self, Error> {
-        let mut store = sandbox::store(engine.component.engine(), grant)?;
+    pub fn new(engine: &Engine, grants: &[Grant], bounds: Bounds) -> Result<Self, Error> {
+        let mut store = sandbox::store(engine.component.engine(), grants, bounds)?;
         // A short limit is meant for calls, and must not keep an instance from starting.
-        sandbox::start_clock(&mut store, grant.time.max(rootbound_wit::limits::CALL_TIME), None);
+        sandbox::start_clock(&mut store, bounds.time.max(limits::CALL_TIME), None);
         let exports = engine.component.instantiate(&mut store)?;
-        let session = exports
-            .rootbound_fs_session()
-            .session()
-            .call_open(&mut store, config)?
-            .map_err(Error::Setup)?;
-        Ok(Self { store, exports, session, time: grant.time })
+        Ok(Self { store, exports, ticker: engine.ticker.clone(), time: bounds.time })
     }
 
-    /// Calls a method of the session. After an error, which is a phrase, the instance is dead.
+    pub fn describe(&mut self, dialect: Dialect) -> Result<DialectFacts, Error> {
+        let facts = self.exports.rootbound_host_workers().call_describe(
+            &mut self.store,
+            dialect.name(),
+            std::env::consts::OS,
+        )?;
+        facts.ok_or_else(|| {
+            Error::Setup(format!("The component has no dialect {}.", dialect.name()))
+        })
+    }
+
+    pub fn new_state(&mut self) -> Result<ResourceAny, Error> {
+        Ok(self.exports.rootbound_host_workers().state().call_constructor(&mut self.store)?)
+    }
+
+    pub fn new_worker(
+        &mut self,
+        config: &Config,
+        services: Services,
+    ) -> Result<ResourceAny, Error> {
+        let options = self.options(config)?;
+        let worker = self.exports.rootbound_host_workers().worker().call_open(
+            &mut self.store,
+            options,
+            services,
+        )?;
+        options.resource_drop(&mut self.store)?;
+        worker.map_err(|error| Error::Setup(error.message))
+    }
+
+    fn options(&mut self, config: &Config) -> wasmtime::Result<ResourceAny> {
+        let (guest, store) = (self.exports.rootbound_fs_session().options(), &mut self.store);
+        let options = guest.call_constructor(&mut *store, config.dialect.name())?;
+        for alias in config.root_aliases.iter().flatten() {
+            guest.call_add_root_alias(&mut *store, options, alias)?;
+        }
+        for rule in config.deny.iter().flatten() {
+            guest.call_deny(&mut *store, options, rule)?;
+        }
+        for purpose in &config.models {
+            guest.call_offer_model(&mut *store, options, *purpose)?;
+        }
+        if config.is_read_only() {
+            guest.call_set_read_only(&mut *store, options)?;
+        }
+        if config.is_one_shot() {
+            guest.call_set_one_shot(&mut *store, options)?;
+        }
+        if config.windows == Some(true) {
+            guest.call_set_windows(&mut *store, options)?;
+        }
+        if let Some(names) = &config.tools {
+            guest.call_set_tools(&mut *store, options, names)?;
+        }
+        if let Some(modalities) = &config.modalities {
+            guest.call_set_modalities(&mut *store, options, modalities)?;
+        }
+        if let Some(file) = &config.home_settings {
+            guest.call_set_home_settings(&mut *store, options, file)?;
+        }
+        if let Some(name) = &config.system_encoding {
+            guest.call_set_system_encoding(&mut *store, options, name)?;
+        }
+        if let Some(milliseconds) = config.search_time_limit {
+            guest.call_set_search_time_limit(&mut *store, options, milliseconds)?;
+        }
+        Ok(options)
+    }
+
+    /// Calls an export under the time limit. After an error the instance is dead.
     pub fn invoke<T>(
         &mut self,
         watch: Option<&Watch>,
-        method: impl FnOnce(&GuestSession, &mut Store<State>, ResourceAny) -> wasmtime::Result<T>,
-    ) -> Result<T, String> {
+        export: impl FnOnce(&host::Guest, &mut Store<Sandbox>) -> wasmtime::Result<T>,
+    ) -> Result<T, Stop> {
         sandbox::start_clock(&mut self.store, self.time, watch);
-        method(&self.exports.rootbound_fs_session().session(), &mut self.store, self.session)
-            .map_err(|error| {
-                log::warn!(
-                    "the guest stopped: {error:?} {}",
-                    String::from_utf8_lossy(&self.store.data().stderr.contents())
-                );
-                error
-                    .downcast_ref::<Stop>()
-                    .map_or_else(|| "of a fault inside the sandbox".to_owned(), Stop::to_string)
-            })
+        let _running = self.ticker.run();
+        export(self.exports.rootbound_host_workers(), &mut self.store).map_err(|error| {
+            log::warn!(
+                "the guest stopped: {error:?} {}",
+                String::from_utf8_lossy(&self.store.data().stderr.contents())
+            );
+            error.downcast().unwrap_or(Stop::Trap)
+        })
     }
 
+    /// In bytes.
     pub fn memory(&self) -> usize {
         self.store.data().memory.used
     }
-}
-
-/// Runs guest code. WASI's blocking calls panic on a thread that drives async tasks, so there it gets another.
-pub fn outside_async<T: Send>(work: impl FnOnce() -> T + Send) -> T {
-    if tokio::runtime::Handle::try_current().is_err() {
-        return work();
-    }
-    std::thread::scope(|scope| scope.spawn(work).join())
-        .unwrap_or_else(|panic| std::panic::resume_unwind(panic))
 }

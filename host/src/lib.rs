@@ -14,6 +14,19 @@
 //! [`declarations`](Workspace::declarations), pass each tool call to [`call`](Workspace::call) or
 //! [`call_async`](Workspace::call_async), and send back the [`Reply`].
 //!
+//! # Typed calls
+//!
+//! A program can use the tools itself, and gets data in place of a dialect's text.
+//!
+//! ```
+//! use rootbound::Workspace;
+//! use rootbound::tools::GlobRequest;
+//!
+//! let found = Workspace::builder(".").open()?.glob(GlobRequest::new(["*.toml"]))?;
+//! assert_eq!(found.paths, ["Cargo.toml"]);
+//! # Ok::<(), Box<dyn std::error::Error>>(())
+//! ```
+//!
 //! # Changes
 //!
 //! Nothing is written without approval. Give [`Builder::on_change`] a callback that sees each diff, or say
@@ -21,60 +34,49 @@
 //!
 //! # Failures
 //!
-//! A call does not fail; its reply may be an error, worded for the model. That includes a trap, a time-out
+//! A call by name does not fail; its reply may be an error, worded for the model. That includes a trap, a time-out
 //! and exhausted memory, after which the next call gets a new instance.
 
+mod backend;
 mod builder;
 mod code_cache;
-#[cfg_attr(not(unix), path = "no_draft.rs")]
-mod draft;
 mod engine;
+mod error;
 #[cfg(unix)]
 mod fast_reads;
+mod indexing;
 mod instance;
-mod lane;
 mod model;
 #[cfg(unix)]
 mod open;
 mod openai;
+mod outside;
+mod root;
 mod sandbox;
+mod session;
 mod stamp;
-mod surroundings;
+#[cfg_attr(not(unix), path = "no_temp_files.rs")]
+mod temp_files;
+mod threads;
+mod ticker;
 #[cfg_attr(not(unix), path = "no_watch.rs")]
 mod watch;
 mod workspace;
 
-pub use builder::{Builder, Indexing};
+pub use builder::Builder;
 pub use engine::{COMPONENT, Engine};
+pub use error::Error;
+pub use indexing::Indexing;
 pub use model::Model;
 pub use openai::OpenAi;
 pub use rootbound_front::{Format, Watch, declare};
 pub use rootbound_wit::session::{
-    Completion, Config, Decision, Declaration, Dialect, Effect, Part, Prompt, Proposal, Purpose,
-    Reply,
+    Completion, Decision, Declaration, Effect, FileAction, OutsideFile, Part, Prompt, Proposal,
+    ProposedFile, Purpose, Reply,
 };
+/// The requests, results and errors of the typed calls.
+pub use rootbound_wit::tools;
 pub use rootbound_wit::tools::{Media, Modality};
-pub use rootbound_wit::{SOURCES as WIT, limits};
+pub use rootbound_wit::{Config, Dialect, SOURCES as WIT, limits};
 pub use serde_json::{Value, json};
 pub use workspace::Workspace;
-
-/// Why a workspace cannot be used.
-#[derive(Debug, thiserror::Error)]
-#[non_exhaustive]
-pub enum Error {
-    /// The root, or the user's settings file, cannot be opened.
-    #[error("Cannot open {}: {source}", path.display())]
-    Open { path: std::path::PathBuf, source: std::io::Error },
-    /// The options or the settings are wrong. The message says where.
-    #[error("{0}")]
-    Setup(String),
-    /// The component cannot be compiled or started.
-    #[error("Cannot start the sandbox: {0}")]
-    Sandbox(String),
-}
-
-impl From<wasmtime::Error> for Error {
-    fn from(error: wasmtime::Error) -> Self {
-        Self::Sandbox(format!("{error:#}"))
-    }
-}

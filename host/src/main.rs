@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use clap::{Args, CommandFactory, Parser, Subcommand};
 use rootbound::{COMPONENT, Config, Error, Indexing, OpenAi, WIT, Workspace};
-use rootbound_front::{Command, Common, EXAMPLES};
+use rootbound_front::{Backend, Command, Common, EXAMPLES};
 
 /// File-system tools for coding agents, confined to one directory by a WebAssembly sandbox
 #[derive(Parser)]
@@ -58,8 +58,7 @@ fn main() -> ExitCode {
     prepare_process();
     let written = match Cli::parse().action {
         Action::Shared(command) => {
-            let succeeded = command
-                .run(|config, common| open(config, common).map_err(|error| error.to_string()));
+            let succeeded = command.run(|config, common| open(config, common).map_err(Into::into));
             return if succeeded { ExitCode::SUCCESS } else { ExitCode::FAILURE };
         }
         Action::Export { folder } => export(&folder)
@@ -109,8 +108,8 @@ fn check_unnamed_root() -> Result<(), Error> {
 fn open(
     given: Config,
     Common { root, host, .. }: &Common<HostOptions>,
-) -> Result<Workspace, Error> {
-    let is_server = given.one_shot == Some(false);
+) -> Result<impl Backend + use<>, Error> {
+    let is_server = !given.is_one_shot();
     if is_server && root.is_none() {
         check_unnamed_root()?;
     }
@@ -125,19 +124,32 @@ fn open(
             .stderr(Stdio::null());
         builder = builder.compile_with(compiler);
     }
-    let builder = builder.configure(|config| {
-        *config = Config {
-            windows: config.windows,
-            system_encoding: config.system_encoding.take(),
-            ..given
-        }
+    builder = builder.configure(|config| {
+        // The builder knows the system better than the front end, which also runs in a sandbox.
+        let system = std::mem::replace(config, given);
+        (config.windows, config.system_encoding) = (system.windows, system.system_encoding);
     });
-    let Some(url) = &host.model_url else { return builder.open() };
-    let client = host.model.iter().fold(OpenAi::new(url)?, OpenAi::model);
-    let client = host.vision_model.iter().fold(client, OpenAi::vision_model);
-    let client = host.model_key.iter().fold(client, OpenAi::key);
-    let time_limit = host.model_time_limit.map(|limit| Duration::from_millis(limit.into()));
-    builder.model(time_limit.into_iter().fold(client, OpenAi::time_limit)).open()
+    if let Some(url) = &host.model_url {
+        builder = builder.model(model_client(url, host)?);
+    }
+    builder.open_backend()
+}
+
+fn model_client(url: &str, options: &HostOptions) -> Result<OpenAi, Error> {
+    let mut client = OpenAi::new(url)?;
+    if let Some(name) = &options.model {
+        client = client.model(name);
+    }
+    if let Some(name) = &options.vision_model {
+        client = client.vision_model(name);
+    }
+    if let Some(key) = &options.model_key {
+        client = client.key(key);
+    }
+    if let Some(milliseconds) = options.model_time_limit {
+        client = client.time_limit(Duration::from_millis(milliseconds.into()));
+    }
+    Ok(client)
 }
 
 fn export(folder: &Path) -> std::io::Result<()> {

@@ -1,23 +1,24 @@
-//! Without a real change time no path can be vouched for, so every search reads the files.
+//! Without a real change time no path can be watched, so every search reads the files.
 
-use std::path::Path;
+use std::sync::Arc;
 
-use rootbound_wit::session::Disturbance;
+use rootbound_wit::host::FsChange;
 
-use crate::Indexing;
+use crate::indexing::Indexing;
+use crate::root::OpenRoot;
 
 pub enum Watcher {}
 
 impl Watcher {
-    pub fn new(_: &Path, _: Indexing) -> Option<Self> {
+    pub fn new(_: Arc<OpenRoot>, _: Indexing) -> Option<Self> {
         None
     }
 
-    pub fn vouch(&mut self, _: &[String]) -> Vec<bool> {
+    pub fn watch(&mut self, _: &[String]) -> Vec<bool> {
         match *self {}
     }
 
-    pub fn drain(&mut self) -> Vec<Disturbance> {
+    pub fn drain(&mut self) -> Vec<FsChange> {
         match *self {}
     }
 }

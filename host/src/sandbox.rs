@@ -1,32 +1,42 @@
-//! Everything that a guest is given: one directory, clocks, random numbers, and bounds on memory and time.
+//! Everything that a guest is given: at most one directory, clocks, random numbers, and bounds on memory and time.
 
-use std::path::PathBuf;
+use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use rootbound_front::Watch;
 use wasmtime::component::{Linker, ResourceTable};
-use wasmtime::{Config, Engine, ResourceLimiter, Store, UpdateDeadline};
+use wasmtime::{Config, Engine, ResourceLimiter, Store, StoreContextMut, UpdateDeadline};
+use wasmtime_wasi::filesystem::{Descriptor, Dir};
 use wasmtime_wasi::p2::pipe::MemoryOutputPipe;
-use wasmtime_wasi::{FsPerms, WasiCtx, WasiCtxView, WasiView};
+use wasmtime_wasi::{FsPerms, OpenMode, WasiCtx, WasiCtxView, WasiView};
 
-/// How often running guests are checked for their time limit and for cancellation.
-const TICK: Duration = Duration::from_millis(100);
+use crate::error::Stop;
+use crate::root::OpenRoot;
 
-/// What one guest may have.
-#[derive(Clone)]
+/// The version that wasmtime-wasi defines. Under another, no directory would be granted.
+const PREOPENS: &str = "wasi:filesystem/preopens@0.2.12";
+
+/// A directory that a guest may reach.
 pub struct Grant {
-    pub root: PathBuf,
+    pub root: Arc<OpenRoot>,
     /// The root as the guest sees it.
     pub name: String,
     pub read_only: bool,
+}
+
+#[derive(Clone, Copy)]
+pub struct Bounds {
+    /// In bytes.
     pub memory: usize,
+    /// For one call of an export.
     pub time: Duration,
 }
 
-pub struct State {
+pub struct Sandbox {
     wasi: WasiCtx,
     table: ResourceTable,
-    pub memory: Memory,
+    preopens: Vec<(Dir, String)>,
+    pub memory: MemoryUse,
     /// Where a panic's message goes.
     pub stderr: MemoryOutputPipe,
     deadline: Instant,
@@ -35,20 +45,9 @@ pub struct State {
     cancelling: bool,
 }
 
-pub struct Memory {
+pub struct MemoryUse {
     pub used: usize,
     limit: usize,
-}
-
-/// Why the host stopped a guest.
-#[derive(Debug, thiserror::Error)]
-pub enum Stop {
-    #[error("it reached the time limit of {0:?}")]
-    Time(Duration),
-    #[error("it reached the memory limit of {} MiB", .0 >> 20)]
-    Memory(usize),
-    #[error("it was cancelled")]
-    Cancelled,
 }
 
 pub fn engine() -> wasmtime::Result<Engine> {
@@ -65,78 +64,103 @@ pub fn engine() -> wasmtime::Result<Engine> {
             .memory_guard_size(64 << 10)
             .memory_reservation_for_growth(64 << 20);
     }
-    let engine = Engine::new(&config)?;
-    let weak = engine.weak();
-    std::thread::Builder::new().name("rootbound-ticks".to_owned()).spawn(move || {
-        while weak.upgrade().map(|engine| engine.increment_epoch()).is_some() {
-            std::thread::sleep(TICK);
-        }
-    })?;
-    Ok(engine)
+    Engine::new(&config)
 }
 
-pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<State>> {
+pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<Sandbox>> {
     let mut linker = Linker::new(engine);
     wasmtime_wasi::p2::add_to_linker_sync(&mut linker)?;
+    linker.allow_shadowing(true);
+    add_preopens(&mut linker)?;
     #[cfg(unix)]
     crate::fast_reads::add_to_linker(&mut linker)?;
     Ok(linker)
 }
 
+/// wasmtime's own preopens are made from paths. These are the handles that the host already holds.
+fn add_preopens(linker: &mut Linker<Sandbox>) -> wasmtime::Result<()> {
+    linker.instance(PREOPENS)?.func_wrap(
+        "get-directories",
+        |mut store: StoreContextMut<Sandbox>, (): ()| {
+            let Sandbox { table, preopens, .. } = store.data_mut();
+            let mut granted = Vec::new();
+            for (dir, name) in preopens.iter() {
+                granted.push((table.push(Descriptor::Dir(dir.clone()))?, name.clone()));
+            }
+            Ok((granted,))
+        },
+    )
+}
+
 /// The one place where a directory is granted. There is no environment, no argument and no network.
-pub fn store(engine: &Engine, grant: &Grant) -> wasmtime::Result<Store<State>> {
+pub fn store(
+    engine: &Engine,
+    grants: &[Grant],
+    bounds: Bounds,
+) -> wasmtime::Result<Store<Sandbox>> {
     let stderr = MemoryOutputPipe::new(4096);
     let mut wasi = WasiCtx::builder();
-    // Without this, which must come before the preopen, every file call changes threads and searches take ten times as long.
-    wasi.allow_blocking_current_thread(true);
+    // Without this, every file call changes threads and searches take ten times as long.
+    let may_block = true;
+    wasi.allow_blocking_current_thread(may_block);
     wasi.allow_tcp(false).allow_udp(false).allow_ip_name_lookup(false).stderr(stderr.clone());
-    wasi.preopened_dir(
-        &grant.root,
-        &grant.name,
-        if grant.read_only { FsPerms::ReadOnly } else { FsPerms::ReadWrite },
-    )?;
-    let state = State {
+    let mut preopens = Vec::new();
+    for Grant { root, name, read_only } in grants {
+        let (rights, mode) = if *read_only {
+            (FsPerms::ReadOnly, OpenMode::READ)
+        } else {
+            (FsPerms::ReadWrite, OpenMode::READ | OpenMode::WRITE)
+        };
+        preopens.push((
+            Dir::new(root.dir.try_clone()?.into_std_file(), rights, mode, may_block),
+            name.clone(),
+        ));
+    }
+    let sandbox = Sandbox {
         wasi: wasi.build(),
         table: ResourceTable::new(),
-        memory: Memory { used: 0, limit: grant.memory },
+        preopens,
+        memory: MemoryUse { used: 0, limit: bounds.memory },
         stderr,
         deadline: Instant::now(),
         watch: None,
         cancelling: false,
     };
-    let mut store = Store::new(engine, state);
-    store.limiter(|state| &mut state.memory);
+    let mut store = Store::new(engine, sandbox);
+    store.limiter(|sandbox| &mut sandbox.memory);
     // The limit on memory already bounds what a guest can hand over.
-    store.set_hostcall_fuel(grant.memory);
-    let time = grant.time;
+    store.set_hostcall_fuel(bounds.memory);
     store.epoch_deadline_callback(move |mut store| {
-        let state = store.data_mut();
-        let is_cancelled = state.watch.as_ref().is_some_and(|watch| (watch.is_cancelled)());
-        match std::mem::replace(&mut state.cancelling, is_cancelled) {
-            true => Err(Stop::Cancelled.into()),
-            false if Instant::now() > state.deadline => Err(Stop::Time(time).into()),
-            false => Ok(UpdateDeadline::Continue(1)),
+        let sandbox = store.data_mut();
+        if sandbox.cancelling {
+            return Err(Stop::Cancelled.into());
         }
+        if Instant::now() > sandbox.deadline {
+            return Err(Stop::Time(bounds.time).into());
+        }
+        sandbox.cancelling = sandbox.watch.as_ref().is_some_and(|watch| (watch.is_cancelled)());
+        Ok(UpdateDeadline::Continue(1))
     });
-    start_clock(&mut store, time, None);
+    start_clock(&mut store, bounds.time, None);
     Ok(store)
 }
 
 /// Gives the guest its time for one export.
-pub fn start_clock(store: &mut Store<State>, time: Duration, watch: Option<&Watch>) {
-    let state = store.data_mut();
-    (state.deadline, state.watch, state.cancelling) =
-        (Instant::now() + time, watch.cloned(), false);
+pub fn start_clock(store: &mut Store<Sandbox>, time: Duration, watch: Option<&Watch>) {
+    let sandbox = store.data_mut();
+    sandbox.deadline = Instant::now() + time;
+    sandbox.watch = watch.cloned();
+    sandbox.cancelling = false;
     store.set_epoch_deadline(1);
 }
 
-impl WasiView for State {
+impl WasiView for Sandbox {
     fn ctx(&mut self) -> WasiCtxView<'_> {
         WasiCtxView { ctx: &mut self.wasi, table: &mut self.table }
     }
 }
 
-impl ResourceLimiter for Memory {
+impl ResourceLimiter for MemoryUse {
     fn memory_growing(
         &mut self,
         current: usize,

@@ -4,9 +4,10 @@ use std::fs::{self, File};
 use std::path::{Path, PathBuf};
 use std::sync::LazyLock;
 
-use rootbound::{COMPONENT, Config, Dialect, Reply, Value};
-use rootbound_wit::bindings::RootboundPre;
-use rootbound_wit::session::{Answer, Approval, Draft, Pause, Request, Services, Step};
+use rootbound::{COMPONENT, Reply, Value};
+use rootbound_wit::bindings::ComponentPre;
+use rootbound_wit::host::{Answer, Call, Request, Services, Step, TempFileRequest};
+use rootbound_wit::session::Approval;
 use wasmtime::component::{Component, Linker, Resource, ResourceTable};
 use wasmtime::{Engine, Store, StoreContextMut};
 use wasmtime_wasi::filesystem::WasiFilesystemView;
@@ -27,8 +28,8 @@ pub enum Fault {
 
 pub struct Bare {
     pub root: PathBuf,
-    /// Whether the host makes drafts. Without them the guest takes its portable path.
-    pub drafts: bool,
+    /// Whether the host makes temporary files. Without them the guest takes its portable path.
+    pub temp_files: bool,
     /// What goes wrong, and at which step.
     pub fault: Option<(Fault, usize)>,
 }
@@ -49,12 +50,12 @@ struct State {
 
 impl Bare {
     pub fn new(root: &Path) -> Self {
-        Self { root: root.to_owned(), drafts: false, fault: None }
+        Self { root: root.to_owned(), temp_files: false, fault: None }
     }
 
     /// Makes one call in a new instance, as a process of its own would.
     pub fn call(&self, tool: &str, arguments: &Value) -> Run {
-        static LINKED: LazyLock<RootboundPre<State>> = LazyLock::new(|| link().unwrap());
+        static LINKED: LazyLock<ComponentPre<State>> = LazyLock::new(|| link().unwrap());
         let mut wasi = WasiCtx::builder();
         wasi.allow_blocking_current_thread(true);
         wasi.preopened_dir(&self.root, "/root", FsPerms::ReadWrite).unwrap();
@@ -66,23 +67,20 @@ impl Bare {
         };
         let mut store = Store::new(LINKED.engine(), state);
         let exports = LINKED.instantiate(&mut store).unwrap();
-        let guest = exports.rootbound_fs_session().session();
-        let services =
-            Services { drafts: true, correction: false, transcription: false, scanners: 0 };
-        let config = Config {
-            one_shot: Some(true),
-            services: self.drafts.then_some(services),
-            ..Config::new(Dialect::Qwen)
-        };
-        let session = guest.call_open(&mut store, &config).unwrap().unwrap();
-        let mut step =
-            guest.call_call(&mut store, session, tool, &arguments.to_string(), Approval::Auto);
+        let settings = exports.rootbound_fs_session().options();
+        let options = settings.call_constructor(&mut store, "qwen").unwrap();
+        settings.call_set_one_shot(&mut store, options).unwrap();
+        let guest = exports.rootbound_host_workers().worker();
+        let services = Services { temp_files: self.temp_files, ..Services::NONE };
+        let worker = guest.call_open(&mut store, options, services).unwrap().unwrap();
+        let call = Call::Named((tool.to_owned(), arguments.to_string()));
+        let mut step = guest.call_call(&mut store, worker, 1, &call, Approval::Auto);
         let reply = loop {
             match step {
-                Ok(Step::Done(reply)) => break Some(reply),
-                Ok(Step::Paused(Pause { call, request: Request::Draft(draft) })) => {
-                    self.make(&draft);
-                    step = guest.call_resume(&mut store, session, call, &Answer::Drafted(None));
+                Ok(Step::Done(outcome)) => break Some(outcome.into_reply()),
+                Ok(Step::Paused(Request::TempFiles(wanted))) => {
+                    wanted.iter().for_each(|request| self.make(request));
+                    step = guest.call_resume(&mut store, worker, 1, &Answer::TempFiles(None));
                 }
                 Err(_) if matches!(self.fault, Some((Fault::Death, _))) => break None,
                 other => panic!("{other:?}"),
@@ -91,11 +89,12 @@ impl Bare {
         Run { reply, steps: store.into_data().steps }
     }
 
-    fn make(&self, draft: &Draft) {
-        let folder = self.root.join(&draft.folder);
-        _ = fs::remove_file(folder.join(&draft.name));
-        let file = File::create_new(folder.join(&draft.name)).unwrap();
-        if let Ok(target) = folder.join(&draft.target).metadata() {
+    fn make(&self, request: &TempFileRequest) {
+        let folder = self.root.join(&request.folder);
+        _ = fs::remove_file(folder.join(&request.name));
+        let file = File::create_new(folder.join(&request.name)).unwrap();
+        if let Some(Ok(target)) = request.replaces.as_ref().map(|name| folder.join(name).metadata())
+        {
             file.set_permissions(target.permissions()).unwrap();
         }
     }
@@ -127,7 +126,7 @@ impl WasiView for State {
     }
 }
 
-fn link() -> wasmtime::Result<RootboundPre<State>> {
+fn link() -> wasmtime::Result<ComponentPre<State>> {
     type Fd = Resource<Descriptor>;
     let engine = Engine::default();
     let mut linker = Linker::new(&engine);
@@ -162,5 +161,5 @@ fn link() -> wasmtime::Result<RootboundPre<State>> {
     intercept!(sync(fd: Fd), needs_space: false);
     intercept!(rename_at(fd: Fd, old: String, to: Fd, new: String), needs_space: false);
     intercept!(unlink_file_at(fd: Fd, path: String), needs_space: false);
-    RootboundPre::new(linker.instantiate_pre(&Component::new(&engine, COMPONENT)?)?)
+    ComponentPre::new(linker.instantiate_pre(&Component::new(&engine, COMPONENT)?)?)
 }

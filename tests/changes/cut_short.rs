@@ -1,4 +1,4 @@
-//! A write is cut short at each of its steps, with drafts from the host and without.
+//! A write is cut short at each of its steps, with temporary files from the host and without.
 
 use std::fs::{self, File};
 use std::os::unix::fs::symlink;
@@ -38,19 +38,19 @@ struct Cut {
 }
 
 /// Runs a write once for each of its steps, with the fault at that step.
-fn cuts(fault: Fault, drafts: bool, arguments: Value) -> impl Iterator<Item = Cut> {
+fn cuts(fault: Fault, temp_files: bool, arguments: Value) -> impl Iterator<Item = Cut> {
     let whole = script();
-    let steps = Bare { drafts, ..Bare::new(&whole.root) }.call("write_file", &arguments).steps;
+    let steps = Bare { temp_files, ..Bare::new(&whole.root) }.call("write_file", &arguments).steps;
     assert!(steps.contains(&"write"), "{steps:?}");
     // No program can clean up where removal itself fails.
     let is_fair =
         move |(_, step): &(usize, &str)| fault == Fault::Death || *step != "unlink_file_at";
     steps.into_iter().enumerate().filter(is_fair).map(move |(at, step)| {
         let tree = script();
-        let host = Bare { drafts, fault: Some((fault, at)), ..Bare::new(&tree.root) };
+        let host = Bare { temp_files, fault: Some((fault, at)), ..Bare::new(&tree.root) };
         let reply = host.call("write_file", &arguments).reply;
         assert_eq!(reply.is_none(), fault == Fault::Death);
-        let label = format!("{fault:?} at step {at} ({step}), drafts: {drafts}");
+        let label = format!("{fault:?} at step {at} ({step}), temp_files: {temp_files}");
         Cut { tree, host: Bare { fault: None, ..host }, reply, label }
     })
 }
@@ -59,7 +59,7 @@ fn failures(arguments: fn() -> Value) -> impl Iterator<Item = Cut> {
     let kinds = [Fault::IoError, Fault::FullDisk]
         .into_iter()
         .flat_map(|fault| [(fault, true), (fault, false)]);
-    kinds.flat_map(move |(fault, drafts)| cuts(fault, drafts, arguments()))
+    kinds.flat_map(move |(fault, temp_files)| cuts(fault, temp_files, arguments()))
 }
 
 /// Makes the dead writer's lease look abandoned, without the wait.
@@ -71,10 +71,11 @@ fn age_lease(tree: &Tree, folder: &str) {
 
 #[test]
 fn a_write_keeps_the_mode_and_a_link_and_is_synced_on_both_sides_of_its_rename() {
-    for drafts in [true, false] {
+    for temp_files in [true, false] {
         let tree = script();
         symlink("run.sh", tree.root.join("link")).unwrap();
-        let run = Bare { drafts, ..Bare::new(&tree.root) }.call("write_file", &write("link", NEW));
+        let run =
+            Bare { temp_files, ..Bare::new(&tree.root) }.call("write_file", &write("link", NEW));
         assert_eq!((tree.text("run.sh").as_str(), mode(&tree, "run.sh")), (NEW, MODE));
         assert!(tree.root.join("link").is_symlink());
         assert_eq!(tree.names(""), ["link", "run.sh"]);
@@ -103,10 +104,10 @@ fn a_failed_write_keeps_the_mode() {
 
 #[test]
 fn a_failed_write_names_its_cause() {
-    for drafts in [true, false] {
+    for temp_files in [true, false] {
         for (fault, cause) in [(Fault::IoError, "I/O error"), (Fault::FullDisk, "the disk is full")]
         {
-            for Cut { reply, label, .. } in cuts(fault, drafts, replacing()) {
+            for Cut { reply, label, .. } in cuts(fault, temp_files, replacing()) {
                 let reply = reply.unwrap();
                 assert!(
                     !reply.is_error || reply.text().contains(cause),
@@ -132,11 +133,11 @@ fn a_failed_creation_leaves_no_file_and_no_folder() {
 
 #[test]
 fn a_death_leaves_a_whole_file_and_the_next_write_in_the_folder_tidies_up() {
-    for drafts in [true, false] {
-        for Cut { tree, host, label, .. } in cuts(Fault::Death, drafts, replacing()) {
+    for temp_files in [true, false] {
+        for Cut { tree, host, label, .. } in cuts(Fault::Death, temp_files, replacing()) {
             let left = tree.text("run.sh");
             assert!([OLD, NEW].contains(&left.as_str()), "{label}: {left:?}");
-            assert!(!drafts || mode(&tree, "run.sh") == MODE, "{label}");
+            assert!(!temp_files || mode(&tree, "run.sh") == MODE, "{label}");
             let listed = host.call("glob", &json!({"pattern": "*"})).reply.unwrap().text();
             assert_has(&listed, "Found 1 file(s)");
             age_lease(&tree, "");
@@ -149,8 +150,8 @@ fn a_death_leaves_a_whole_file_and_the_next_write_in_the_folder_tidies_up() {
 
 #[test]
 fn a_death_during_creation_leaves_the_whole_file_or_none() {
-    for drafts in [true, false] {
-        for Cut { tree, host, label, .. } in cuts(Fault::Death, drafts, creating()) {
+    for temp_files in [true, false] {
+        for Cut { tree, host, label, .. } in cuts(Fault::Death, temp_files, creating()) {
             let left = fs::read_to_string(tree.root.join("made/here/run.sh")).ok();
             assert!(left.is_none_or(|text| text == NEW), "{label}");
             age_lease(&tree, "made/here");

@@ -29,7 +29,8 @@ impl Prompt {
         let flags = OFlags::RDWR | OFlags::NOCTTY | OFlags::CLOEXEC;
         let slave = rustix::fs::open(ptsname(&master, []).unwrap(), flags, Mode::empty()).unwrap();
         let end = || slave.try_clone().unwrap();
-        let child = command.stdin(end()).stdout(end()).stderr(end()).spawn().unwrap();
+        let child =
+            command.env("TERM", "xterm").stdin(end()).stdout(end()).stderr(end()).spawn().unwrap();
         // Reading ends only when nobody holds the other side.
         drop((command, slave));
         let (mut terminal, mut printed) = (File::from(master), Vec::new());

@@ -91,13 +91,13 @@ def stock_invokes_each_typed_function(root: Path) -> None:
         ("list-directory({:})", 'name: "a.txt"'),
         ('write-file("new.txt", "4", some({dry-run: true}))', "previous: some(0)"),
         ('write-file("new.txt", "four", some({expected: 0}))', "ok("),
-        ('write-file("new.txt", "4", some({expected: 0}))', "err(changed)"),
+        ('write-file("new.txt", "4", some({expected: 0}))', "cause: write(changed)"),
         ('edit-file("new.txt", [{old-text: "four", new-text: "five"}])', "+five"),
         ('read-file({path: "new.txt"})', 'text: "five"'),
         ('glob({patterns: ["**/b.*"]})', '["sub/b.txt"]'),
         ('grep({pattern: "thr"})', 'text: "three"'),
         ('edit-notebook("n.ipynb", replace(("c", {source: "new"})))', "ok("),
-        ('read-file({path: "../secret"})', "err(outside-root)"),
+        ('read-file({path: "../secret"})', "cause: path(outside-root)"),
     ]:
         has(
             run("wasmtime", "run", "--dir", root, "--invoke", call, COMPONENT), expected

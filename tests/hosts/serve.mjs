@@ -7,7 +7,7 @@ let session;
 for await (const line of createInterface({ input: process.stdin })) {
   const { root, dialect, tool, args } = JSON.parse(line);
   if (root) {
-    session = await open(root, { dialect, tools: ["all"] });
+    session = await open(root, dialect, (options) => options.setTools(["all"]));
     console.log("null");
     continue;
   }

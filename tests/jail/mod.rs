@@ -11,7 +11,8 @@ use tempfile::TempDir;
 use wasmtime::component::Component;
 use wasmtime_wasi::p2::bindings::sync::Command as Program;
 
-use super::{Grant, engine, linker, store};
+use super::{Bounds, Grant, Sandbox, add_preopens, engine, linker, store};
+use crate::root::Root;
 
 static PROBE: LazyLock<Component> = LazyLock::new(|| {
     let folder = TempDir::new().unwrap();
@@ -49,14 +50,10 @@ impl Jail {
     fn expect(&self, read_only: bool, attempts: &[(&str, &str)]) {
         let script: Vec<_> = attempts.iter().map(|(attempt, _)| *attempt).collect();
         fs::write(self.root.join("attempts"), script.join("\n")).unwrap();
-        let grant = Grant {
-            root: self.root.clone(),
-            name: "/root".to_owned(),
-            read_only,
-            memory: limits::INSTANCE_BYTES,
-            time: limits::CALL_TIME,
-        };
-        let mut store = store(PROBE.engine(), &grant).unwrap();
+        let root = Root::open(&self.root).unwrap().current().unwrap();
+        let grant = Grant { root, name: "/root".to_owned(), read_only };
+        let bounds = Bounds { memory: limits::INSTANCE_BYTES, time: limits::CALL_TIME };
+        let mut store = store(PROBE.engine(), &[grant], bounds).unwrap();
         let probe = Program::instantiate(&mut store, &PROBE, &linker(PROBE.engine()).unwrap());
         probe.unwrap().wasi_cli_run().call_run(&mut store).unwrap().unwrap();
         let printed = String::from_utf8(store.data().stderr.contents().into()).unwrap();
@@ -186,5 +183,23 @@ fn the_component_imports_only_standard_wasi_and_no_sockets() {
         "wasi:random/insecure-seed@0.2",
     ];
     assert_eq!(imports, expected);
-    assert_eq!(exports, ["rootbound:fs/session@0.1", "rootbound:fs/tools@0.1", "wasi:cli/run@0.2"]);
+    assert_eq!(
+        exports,
+        [
+            "rootbound:fs/session@0.2",
+            "rootbound:fs/tools@0.2",
+            "rootbound:host/workers@0.2",
+            "wasi:cli/run@0.2"
+        ]
+    );
+}
+
+/// If wasmtime-wasi moved to another version of an interface, ours would sit unused beside it.
+#[test]
+fn our_calls_take_the_place_of_wasmtime_s() {
+    for add in [add_preopens, crate::fast_reads::add_to_linker::<Sandbox>] {
+        let mut linker = wasmtime::component::Linker::new(PROBE.engine());
+        wasmtime_wasi::p2::add_to_linker_sync(&mut linker).unwrap();
+        assert!(add(&mut linker).is_err(), "nothing of wasmtime's was in the way");
+    }
 }

@@ -108,7 +108,7 @@ fn a_search_that_exhausts_its_memory_is_followed_by_one_that_works() {
 }
 
 #[test]
-fn a_change_that_was_waiting_during_a_restart_is_not_written() {
+fn a_change_that_waits_for_approval_outlives_a_trap_in_another_call() {
     for dialect in DIALECTS {
         let tree = Tree::with(&[("a", "old")]);
         let own = Arc::new(OnceLock::new());
@@ -119,7 +119,7 @@ fn a_change_that_was_waiting_during_a_restart_is_not_written() {
         });
         let workspace = own.get_or_init(|| builder.open().unwrap());
         workspace.ok("read_file", json!({"file_path": "a"}));
-        workspace.err(edit_tool(dialect), edit("a", "old", "new"));
-        assert_eq!(workspace.ok("read_file", json!({"file_path": "a"})), "old");
+        workspace.ok(edit_tool(dialect), edit("a", "old", "new"));
+        assert_eq!(tree.text("a"), "new");
     }
 }

@@ -1,5 +1,6 @@
 //! Limits, load, faults, and trees and files that are not tidy.
 
+mod concurrency;
 mod faults;
 mod large;
 mod process;

@@ -4,9 +4,7 @@ use std::fs::File;
 use std::time::Duration;
 
 use rootbound::limits::{self, Bound};
-use rootbound::{Builder, Decision, Dialect, Modality, Watch, Workspace, json};
-use rootbound_front::{Backend, Outcome};
-use rootbound_wit::session::Approval;
+use rootbound::{Builder, Dialect, Modality, Workspace, json};
 use rootbound_wit::tools::Limit;
 
 use super::{DIALECTS, assert_holds, assert_lacks, edit, edit_tool, sparse, sparse_lines};
@@ -272,27 +270,6 @@ fn matches_are_counted_up_to_the_limit() {
             &header,
         );
     }
-}
-
-#[test]
-fn one_waiting_call_too_many_ends_the_oldest() {
-    let tree = Tree::new();
-    let (workspace, watch) = (open(&tree, Dialect::Qwen), Watch::default());
-    let propose = |number: usize| {
-        let arguments = json!({"file_path": number.to_string(), "content": "x"}).to_string();
-        match Backend::call(&workspace, "write_file", &arguments, Approval::Ask, &watch) {
-            Outcome::Proposed { call, .. } => call,
-            Outcome::Done(reply) => panic!("{}", reply.text()),
-        }
-    };
-    let calls: Vec<_> = (0..=limits::PAUSED_CALLS).map(propose).collect();
-    for (call, outcome) in calls.into_iter().zip(["no longer waiting", "Successfully"]) {
-        let Outcome::Done(reply) = workspace.decide(call, Decision::Accept, &watch) else {
-            panic!("it asked again");
-        };
-        assert_holds(&reply.text(), outcome);
-    }
-    assert_eq!(tree.names(""), ["1"]);
 }
 
 #[test]

@@ -54,7 +54,7 @@ fn the_docs_agree_with_the_code() {
         IMAGE_PIXELS PDF_PAGES PDF_TOKENS EDITS GLOBS FOLDER_DEPTH BACKTRACKING REPLY_CHARACTERS
         COUNTED_MATCHES PAUSED_CALLS INDEX_BYTES INDEXED_PATHS SEARCH_TIME LOCK_TIME CALL_TIME
         INSTANCE_BYTES COMPILED_PATTERN JSON_DEPTH UNSEEN_LINES GIT_INDEX OFFSET MESSAGE MEDIA_SERIES
-        USUAL_CHARACTERS SETTING_CHARACTERS
+        PAUSE_TIME USUAL_CHARACTERS SETTING_CHARACTERS
     );
     for name in CODE.lines().filter_map(|line| line.strip_prefix("pub const ")?.split(':').next()) {
         let amount = amounts.get(name).unwrap_or_else(|| panic!("{name} is not listed above"));

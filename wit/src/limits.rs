@@ -2,7 +2,7 @@
 
 use std::time::Duration;
 
-use crate::tools::{Limit, ToolError};
+use crate::tools::{Cause, Limit};
 
 /// A limit, with the words in which a refusal names it.
 #[derive(Clone, Copy, Debug)]
@@ -60,6 +60,8 @@ pub const UNSEEN_LINES: u64 = 20;
 pub const COUNTED_MATCHES: u64 = 10_000;
 /// Calls that may wait for an answer at once. One more ends the oldest.
 pub const PAUSED_CALLS: usize = 256;
+/// After this long, a call that waits for an answer may be forgotten.
+pub const PAUSE_TIME: Duration = Duration::from_secs(3600);
 /// The filters of a search index. Files that do not fit are scanned.
 pub const INDEX_BYTES: usize = 256 << 20;
 /// The paths of one root whose changes rootbound's host follows for the index. The rest are scanned.
@@ -75,7 +77,7 @@ pub const INSTANCE_BYTES: usize = 2 << 30;
 
 impl Bound {
     /// Fails if `amount` is past the limit.
-    pub fn check(self, amount: impl TryInto<u64>) -> Result<(), ToolError> {
+    pub fn check(self, amount: impl TryInto<u64>) -> Result<(), Cause> {
         if amount.try_into().is_ok_and(|amount| amount <= self.maximum) {
             Ok(())
         } else {
@@ -83,8 +85,8 @@ impl Bound {
         }
     }
 
-    pub fn passed(self) -> ToolError {
-        ToolError::TooLarge(self.into())
+    pub fn passed(self) -> Cause {
+        Cause::TooLarge(self.into())
     }
 }
 

@@ -1,13 +1,26 @@
 //! `wasi:cli/run`: the command line over a session in this very instance.
 
+use std::cell::OnceCell;
+use std::error::Error;
+
 use clap::{Args, Parser};
-use rootbound_front::{Backend, Command, EXAMPLES, Job, Outcome, Watch};
-use rootbound_tools::Session;
+use rootbound_agent::Session;
+use rootbound_core::fs::Grant;
+use rootbound_front::{Backend, Command, EXAMPLES, Outcome, PendingChange, Watch};
+use rootbound_wit::Config;
+use rootbound_wit::host::{Answer, Call, Request, Services, Step};
 use rootbound_wit::session::{
-    Answer, Approval, Config, Decision, Declaration, Effect, Pause, Request, Services, Step,
+    Approval, Decision, Declaration, Effect, Proposal, SetupError, SetupProblem,
 };
 
 use crate::Component;
+
+const HOW_TO_GRANT: &str = "Grant the root: wasmtime run --dir \"$PWD\" rootbound.wasm ... Among several grants, choose one with --root DIR.";
+
+thread_local! {
+    /// A backend may be sent between threads, and a session may not. A component has only one.
+    static SESSION: OnceCell<Session> = const { OnceCell::new() };
+}
 
 /// File-system tools for coding agents, confined to the directory that the host grants
 #[derive(Parser)]
@@ -22,64 +35,94 @@ struct NoOptions {}
 
 impl wasip2::exports::cli::run::Guest for Component {
     fn run() -> Result<(), ()> {
-        // Answering scans here costs little, and lets a long search show its progress.
-        let services =
-            Some(Services { correction: false, transcription: false, drafts: false, scanners: 1 });
-        let succeeded = Cli::parse()
-            .command
-            .run(|config, _| Session::open(Config { services, ..config }).map(Local));
-        if succeeded { Ok(()) } else { Err(()) }
+        if Cli::parse().command.run(|config, _| open(config)) { Ok(()) } else { Err(()) }
     }
 }
 
-struct Local(Session);
+fn open(config: Config) -> Result<Local, Box<dyn Error>> {
+    let effects = rootbound_agent::describe(config.dialect, std::env::consts::OS).effects;
+    // Answering scans here costs little, and lets a long search show its progress.
+    match Session::open(config, Grant::all(), Services { scanners: 1, ..Services::NONE }) {
+        Ok(session) => SESSION.with(|slot| _ = slot.set(session)),
+        Err(SetupError { problem: SetupProblem::Root, message }) => {
+            return Err(format!("{message} {HOW_TO_GRANT}").into());
+        }
+        Err(error) => return Err(error.message.into()),
+    }
+    Ok(Local { effects })
+}
 
-impl Local {
-    fn follow(&self, mut step: Step, watch: &Watch) -> Outcome {
-        loop {
-            let Pause { call, request } = match step {
-                Step::Done(reply) => return Outcome::Done(reply),
-                Step::Paused(pause) => pause,
-            };
-            let answer = match request {
-                Request::Approve(proposal) => return Outcome::Proposed { call, proposal },
-                Request::Scan(round) => {
-                    (watch.progress)(round.files_searched);
-                    Answer::Scanned(round.jobs.iter().map(|job| self.0.scan(job)).collect())
-                }
-                Request::Consult(_) | Request::Draft(_) => Answer::Cancel,
-            };
-            step = self.0.resume(call, answer);
+fn with_session<T>(work: impl FnOnce(&Session) -> T) -> T {
+    SESSION.with(|slot| work(slot.get().expect("a backend exists only once the session does")))
+}
+
+struct Local {
+    effects: Vec<(String, Effect)>,
+}
+
+impl Backend for Local {
+    fn declarations(&self) -> Result<Vec<Declaration>, SetupError> {
+        with_session(Session::declarations)
+    }
+
+    fn effect(&self, tool: &str) -> Option<Effect> {
+        self.effects.iter().find(|(name, _)| name == tool).map(|(_, effect)| *effect)
+    }
+
+    fn call(&self, tool: String, arguments: String, approval: Approval, watch: &Watch) -> Outcome {
+        let id = with_session(Session::next_id);
+        follow(
+            id,
+            with_session(|session| session.call(id, Call::Named((tool, arguments)), approval)),
+            watch,
+        )
+    }
+}
+
+struct Pending {
+    id: u64,
+    proposal: Proposal,
+    is_decided: bool,
+}
+
+impl PendingChange for Pending {
+    fn proposal(&self) -> &Proposal {
+        &self.proposal
+    }
+
+    fn decide(mut self: Box<Self>, decision: Decision, watch: &Watch) -> Outcome {
+        self.is_decided = true;
+        follow(
+            self.id,
+            with_session(|session| session.resume(self.id, Answer::Decision(decision))),
+            watch,
+        )
+    }
+}
+
+impl Drop for Pending {
+    fn drop(&mut self) {
+        if !self.is_decided {
+            with_session(|session| session.resume(self.id, Answer::Cancel));
         }
     }
 }
 
-impl Backend for Local {
-    fn declarations(&self) -> Result<Vec<Declaration>, String> {
-        self.0.declarations()
-    }
-
-    fn call(&self, tool: &str, arguments: &str, approval: Approval, watch: &Watch) -> Outcome {
-        self.follow(self.0.call(tool, arguments, approval), watch)
-    }
-
-    fn decide(&self, call: u64, decision: Decision, watch: &Watch) -> Outcome {
-        self.follow(self.0.resume(call, Answer::Decision(decision)), watch)
-    }
-
-    fn effect(&self, tool: &str) -> Option<Effect> {
-        self.0.effects().into_iter().find(|(name, _)| name == tool).map(|(_, effect)| effect)
-    }
-
-    fn has_threads(&self) -> bool {
-        false
-    }
-
-    fn spawn(&self, job: Job) {
-        job(self);
-    }
-
-    fn is_slow(&self, _: &str) -> bool {
-        false
+fn follow(id: u64, mut step: Step, watch: &Watch) -> Outcome {
+    loop {
+        let answer = match step {
+            Step::Done(outcome) => return Outcome::Done(outcome.into_reply()),
+            Step::Paused(Request::Approve(proposal)) => {
+                return Outcome::Proposed(Box::new(Pending { id, proposal, is_decided: false }));
+            }
+            Step::Paused(Request::Scan(round)) => {
+                (watch.progress)(round.files_searched);
+                Answer::Scanned(with_session(|session| {
+                    round.jobs.iter().map(|job| session.scan(job)).collect()
+                }))
+            }
+            Step::Paused(_) => Answer::Cancel,
+        };
+        step = with_session(|session| session.resume(id, answer));
     }
 }

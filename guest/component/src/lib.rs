@@ -1,8 +1,11 @@
-//! The rootbound component: the WIT's exports, and `wasi:cli/run`.
+//! The rootbound component: the exports of the WIT, and `wasi:cli/run`. Each hands its work to `rootbound_agent`.
 #![cfg(target_family = "wasm")]
 
 mod command;
-mod exports;
+mod options;
+mod session;
+mod tools;
+mod workers;
 
 struct Component;
 

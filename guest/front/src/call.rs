@@ -10,7 +10,8 @@ use rootbound_wit::limits;
 use rootbound_wit::session::{Approval, Decision, Part, Proposal, Reply};
 use serde_json::{Map, Value, json};
 
-use crate::{Backend, Outcome, Watch, show};
+use crate::backend::{Backend, Outcome, Watch};
+use crate::{CommandError, show};
 
 const QUIET_TIME: Duration = Duration::from_millis(300);
 const CLEAR_LINE: &str = "\r\u{1B}[K";
@@ -43,7 +44,7 @@ fn is_json(argument: &str) -> bool {
 }
 
 impl Call {
-    pub fn run(&self, backend: &dyn Backend, approval: Approval) -> Result<(), String> {
+    pub fn run(&self, backend: &dyn Backend, approval: Approval) -> Result<(), CommandError> {
         let (approval, started) =
             (if self.dry_run { Approval::Ask } else { approval }, Instant::now());
         let shows_progress = move || started.elapsed() > QUIET_TIME && stderr().is_terminal();
@@ -53,36 +54,35 @@ impl Call {
             }
         };
         let watch = Watch { progress: Arc::new(progress), ..Watch::default() };
-        let mut outcome = backend.call(&self.tool, &self.arguments()?, approval, &watch);
+        let mut outcome = backend.call(self.tool.clone(), self.arguments()?, approval, &watch);
         if shows_progress() {
             eprint!("{CLEAR_LINE}");
         }
         loop {
             outcome = match outcome {
                 Outcome::Done(reply) => return self.report(&reply),
-                Outcome::Proposed { proposal, .. } if self.dry_run => {
-                    return self.preview(&proposal);
+                Outcome::Proposed(change) if self.dry_run => {
+                    return self.preview(change.proposal());
                 }
-                Outcome::Proposed { call, proposal }
-                    if stdin().is_terminal() && stderr().is_terminal() =>
-                {
-                    backend.decide(call, ask(&proposal), &watch)
+                Outcome::Proposed(change) if stdin().is_terminal() && stderr().is_terminal() => {
+                    let decision = ask(change.proposal());
+                    change.decide(decision, &watch)
                 }
-                Outcome::Proposed { proposal, .. } => {
-                    self.preview(&proposal)?;
-                    return Err("Nothing was written: there is no terminal on which to ask. To write this change, add --approve auto.".to_owned());
+                Outcome::Proposed(change) => {
+                    self.preview(change.proposal())?;
+                    return Err("Nothing was written: there is no terminal on which to ask. To write this change, add --approve auto.".into());
                 }
             };
         }
     }
 
-    fn arguments(&self) -> Result<String, String> {
+    fn arguments(&self) -> Result<String, CommandError> {
         match self.arguments.as_slice() {
             [dash] if dash == "-" => {
                 let mut json = String::new();
                 let read = stdin().take(limits::REQUEST.maximum + 1).read_to_string(&mut json);
                 read.map(|_| json).map_err(|error| {
-                    format!("Cannot read the arguments from standard input: {error}")
+                    format!("Cannot read the arguments from standard input: {error}").into()
                 })
             }
             [json] if is_json(json) => Ok(json.clone()),
@@ -108,7 +108,7 @@ impl Call {
         }
     }
 
-    fn preview(&self, change: &Proposal) -> Result<(), String> {
+    fn preview(&self, change: &Proposal) -> Result<(), CommandError> {
         if let Some(model) =
             change.corrected_by.as_ref().filter(|_| self.json || !stdout().is_terminal())
         {
@@ -118,14 +118,14 @@ impl Call {
             return show::print(&json!({"written": false, "path": change.path, "creates": change.creates, "diff": change.diff}).to_string());
         }
         // Through a pipe the diff stays exact, for `patch`.
-        show::print(&if stdout().is_terminal() {
-            show::proposal(change, show::wants_colour(&stdout()))
+        if stdout().is_terminal() {
+            show::print_coloured(&show::proposal(change))
         } else {
-            change.diff.clone()
-        })
+            show::print(&change.diff)
+        }
     }
 
-    fn report(&self, reply: &Reply) -> Result<(), String> {
+    fn report(&self, reply: &Reply) -> Result<(), CommandError> {
         if self.json {
             let part = |part: &Part| match part {
                 Part::Text(text) => json!({"text": text}),
@@ -148,12 +148,12 @@ impl Call {
             show::print(&reply.parts.iter().map(part).collect::<Vec<_>>().join("\n"))?;
         }
         reply.disclosures.iter().for_each(|disclosure| eprintln!("{}", show::visible(disclosure)));
-        if reply.is_error { Err(reply.text()) } else { Ok(()) }
+        if reply.is_error { Err(reply.text().into()) } else { Ok(()) }
     }
 }
 
 fn ask(proposal: &Proposal) -> Decision {
-    eprint!("{}Write this change? [y/N] ", show::proposal(proposal, show::wants_colour(&stderr())));
+    anstream::eprint!("{}Write this change? [y/N] ", show::proposal(proposal));
     let mut answer = String::new();
     let is_yes = stdin().read_line(&mut answer).is_ok()
         && matches!(answer.trim().to_lowercase().as_str(), "y" | "yes");

@@ -2,19 +2,23 @@
 
 use std::io::Write;
 
+use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand, ValueEnum};
-use rootbound_wit::session::{Approval, Config, Dialect};
+use rootbound_wit::session::Approval;
 use rootbound_wit::tools::Modality;
+use rootbound_wit::{Config, Dialect};
 
+use crate::backend::Backend;
 use crate::call::Call;
-use crate::{Backend, Format, declare, mcp, show};
+use crate::declare::{Format, declare};
+use crate::{CommandError, mcp, show};
 
 pub const EXAMPLES: &str = "\
 Examples:
   rootbound call grep_search pattern=TODO glob='*.rs'
   rootbound call read_file '{\"file_path\": \"README.md\", \"limit\": 20}'
   rootbound call edit file_path=a.txt old_string=one new_string=two --dry-run
-  rootbound tools --dialect gemini --format openai
+  rootbound tools --format openai
   rootbound mcp --root ~/project --deny '*.pem'";
 
 /// A subcommand. `Host` holds the options that only one host has.
@@ -50,8 +54,8 @@ pub struct Common<Host: Args> {
     #[arg(long, value_name = "DIR")]
     pub root: Option<String>,
     /// Whose tool names, parameters and layouts to use
-    #[arg(long, value_enum, default_value = "qwen")]
-    dialect: DialectName,
+    #[arg(long, value_parser = dialects(), default_value = Dialect::default().name())]
+    dialect: Dialect,
     /// Whether a change waits for approval [default: ask]
     #[arg(long, value_enum)]
     approve: Option<Approve>,
@@ -77,10 +81,9 @@ pub struct Common<Host: Args> {
     pub host: Host,
 }
 
-#[derive(Clone, Copy, ValueEnum)]
-enum DialectName {
-    Qwen,
-    Gemini,
+fn dialects() -> impl TypedValueParser<Value = Dialect> {
+    PossibleValuesParser::new(Dialect::ALL.map(Dialect::name))
+        .map(|name| Dialect::named(&name).unwrap_or_default())
 }
 
 #[derive(Clone, Copy, ValueEnum)]
@@ -104,14 +107,14 @@ impl<Host: Args> Command<Host> {
     /// Runs against the backend that `open` makes of the options. Returns whether it succeeded.
     pub fn run<B: Backend>(
         self,
-        open: impl FnOnce(Config, &Common<Host>) -> Result<B, String>,
+        open: impl FnOnce(Config, &Common<Host>) -> Result<B, CommandError>,
     ) -> bool {
         let (Self::Call { common, .. } | Self::Tools { common, .. } | Self::Mcp { common }) = &self;
         if common.verbose {
             env_logger::Builder::new().filter_module("rootbound", log::LevelFilter::Debug).init();
         }
-        let config =
-            Config { one_shot: Some(!matches!(self, Self::Mcp { .. })), ..common.config() };
+        let mut config = common.config();
+        config.one_shot = Some(!matches!(self, Self::Mcp { .. }));
         let approval = match common.approve {
             Some(Approve::Ask) => Approval::Ask,
             Some(Approve::Auto) => Approval::Auto,
@@ -119,13 +122,14 @@ impl<Host: Args> Command<Host> {
         };
         let outcome = open(config, common).and_then(|backend| match &self {
             Self::Call { call, .. } => call.run(&backend, approval),
-            Self::Tools { format, .. } => {
-                show::print(&format!("{:#}", declare(&backend.declarations()?, *format)))
-            }
-            Self::Mcp { .. } => mcp::serve(&backend, approval),
+            Self::Tools { format, .. } => show::print(&format!(
+                "{:#}",
+                declare(&backend.declarations().map_err(|error| error.message)?, *format)
+            )),
+            Self::Mcp { .. } => mcp::serve(backend, approval),
         });
         outcome
-            .map_err(|message| writeln!(std::io::stderr(), "{}", show::visible(&message)))
+            .map_err(|error| writeln!(std::io::stderr(), "{}", show::visible(&error.to_string())))
             .is_ok()
     }
 }
@@ -138,25 +142,20 @@ impl<Host: Args> Common<Host> {
             (Input::Video, Modality::Video),
             (Input::Pdf, Modality::Pdf),
         ];
-        Config {
-            root: self.root.clone(),
-            read_only: Some(self.read_only),
-            tools: self.tools.clone(),
-            deny: Some(self.deny.clone()),
-            modalities: self.modalities.as_ref().map(|chosen| {
-                kinds
-                    .into_iter()
-                    .filter(|(input, _)| chosen.contains(input) || chosen.contains(&Input::All))
-                    .map(|(_, kind)| kind)
-                    .collect()
-            }),
-            system_encoding: system_encoding(),
-            search_time_limit: self.search_time_limit,
-            ..Config::new(match self.dialect {
-                DialectName::Qwen => Dialect::Qwen,
-                DialectName::Gemini => Dialect::Gemini,
-            })
-        }
+        let mut config = Config::new(self.dialect);
+        config.root = self.root.clone();
+        config.read_only = Some(self.read_only);
+        config.tools = self.tools.clone();
+        config.deny = Some(self.deny.clone());
+        config.modalities = self.modalities.as_ref().map(|chosen| {
+            let taken = kinds
+                .into_iter()
+                .filter(|(input, _)| chosen.contains(input) || chosen.contains(&Input::All));
+            taken.map(|(_, kind)| kind).collect()
+        });
+        config.system_encoding = system_encoding();
+        config.search_time_limit = self.search_time_limit;
+        config
     }
 }
 

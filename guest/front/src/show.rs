@@ -2,10 +2,12 @@
 
 use std::borrow::Cow;
 use std::fmt::Write as _;
-use std::io::{ErrorKind, IsTerminal, Write};
+use std::io::{ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
 use rootbound_wit::session::Proposal;
+
+use crate::CommandError;
 
 /// Control characters, and those that reorder or hide text.
 fn is_deceptive(c: char) -> bool {
@@ -25,8 +27,8 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
-/// What the user is asked to approve: the file, the purpose and the diff.
-pub fn proposal(proposal: &Proposal, coloured: bool) -> String {
+/// What the user is asked to approve: the file, the purpose and the diff, in colour.
+pub fn proposal(proposal: &Proposal) -> String {
     let one_line = |text: &str| text.replace('\n', " ");
     let mut text = format!(
         "{} {}\n",
@@ -39,14 +41,11 @@ pub fn proposal(proposal: &Proposal, coloured: bool) -> String {
     if let Some(model) = &proposal.corrected_by {
         _ = writeln!(text, "The edit was corrected by {}.", one_line(model));
     }
-    visible(&text).into_owned() + &diff(&proposal.diff, coloured)
+    visible(&text).into_owned() + &diff(&proposal.diff)
 }
 
-pub fn diff(diff: &str, coloured: bool) -> String {
+fn diff(diff: &str) -> String {
     let diff = visible(diff);
-    if !coloured {
-        return diff.into_owned();
-    }
     let paint = |(index, line): (usize, &str)| {
         let style = match line.as_bytes().first() {
             _ if index < 2 => Style::new().bold(),
@@ -63,17 +62,22 @@ pub fn diff(diff: &str, coloured: bool) -> String {
     diff.split_terminator('\n').enumerate().map(paint).collect()
 }
 
-pub fn wants_colour(stream: &impl IsTerminal) -> bool {
-    stream.is_terminal() && std::env::var_os("NO_COLOR").is_none_or(|value| value.is_empty())
+/// Writes text to standard output as it is, and ends the last line.
+pub fn print(text: &str) -> Result<(), CommandError> {
+    print_to(std::io::stdout(), text)
 }
 
-/// Writes to standard output, and ends the last line. A reader that has left, such as `head`, is no error.
-pub fn print(text: &str) -> Result<(), String> {
-    let mut out = std::io::stdout().lock();
+/// Writes our own coloured text, without the colour where that is not wanted.
+pub fn print_coloured(text: &str) -> Result<(), CommandError> {
+    print_to(anstream::stdout(), text)
+}
+
+/// A reader that has left, such as `head`, is no error.
+fn print_to(mut out: impl Write, text: &str) -> Result<(), CommandError> {
     let ending = if text.ends_with('\n') || text.is_empty() { "" } else { "\n" };
     match write!(out, "{text}{ending}").and_then(|()| out.flush()) {
         Err(error) if error.kind() != ErrorKind::BrokenPipe => {
-            Err(format!("Cannot write the result: {error}"))
+            Err(format!("Cannot write the result: {error}").into())
         }
         _ => Ok(()),
     }

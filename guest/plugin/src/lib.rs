@@ -1,8 +1,11 @@
 //! The world in `plugin.wit`: each function is one call on a new session. No tool logic lives here.
 #![cfg(target_family = "wasm")]
 
-use rootbound_tools::Session;
-use rootbound_wit::session::{Approval, Config, Dialect, Reply, Step};
+use rootbound_agent::Session;
+use rootbound_core::fs::Grant;
+use rootbound_wit::Config;
+use rootbound_wit::host::{Call, Services, Step};
+use rootbound_wit::session::{Approval, Reply};
 use serde_json::{Value, json};
 
 struct Plugin;
@@ -66,20 +69,18 @@ impl glue::Guest for Plugin {
     }
 }
 
-/// The dialect takes a null argument as an absent one.
+/// The world has the default dialect's tools, and that takes a null argument as an absent one.
 fn call(tool: &str, arguments: Value) -> String {
-    let config = Config {
-        tools: Some(vec!["all".into()]),
-        one_shot: Some(true),
-        modalities: Some(Vec::new()),
-        ..Config::new(Dialect::Qwen)
-    };
-    let step = Session::open(config)
-        .map(|session| session.call(tool, &arguments.to_string(), Approval::Auto));
+    let mut config = Config::default();
+    config.tools = Some(vec!["all".into()]);
+    config.one_shot = Some(true);
+    config.modalities = Some(Vec::new());
+    let call = Call::Named((tool.to_owned(), arguments.to_string()));
+    let step = Session::open(config, Grant::all(), Services::NONE)
+        .map(|session| session.call(0, call, Approval::Auto));
     let reply = match step {
-        Ok(Step::Done(reply)) => reply,
+        Ok(Step::Done(outcome)) => outcome.into_reply(),
         Ok(Step::Paused(_)) => unreachable!("only approval and services pause a call"),
-        // The session's own advice is about a command line, which this world lacks.
         Err(_) => Reply::error("The host must grant this plugin exactly one directory, the root."),
     };
     if reply.is_error { format!("Error: {}", reply.text()) } else { reply.text() }

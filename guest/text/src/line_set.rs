@@ -5,7 +5,7 @@ use std::ops::Range;
 use crate::diff::Hunk;
 
 /// Indices of lines, from 0, as runs in rising order that do not touch.
-#[derive(Clone, Debug, Default, PartialEq, Eq)]
+#[derive(Clone, Debug, Default, PartialEq, Eq, serde::Serialize, serde::Deserialize)]
 pub struct LineSet(Vec<Range<u64>>);
 
 impl LineSet {

@@ -57,6 +57,12 @@ pub fn with_lf(text: &str) -> Cow<'_, str> {
     (result + &text[kept_from..]).into()
 }
 
+impl AsRef<[u8]> for Text {
+    fn as_ref(&self) -> &[u8] {
+        self.bytes()
+    }
+}
+
 impl Text {
     pub fn decode(bytes: Vec<u8>, hints: &Hints) -> Self {
         let bom = Bom::of(&bytes);

@@ -10,7 +10,7 @@ use std::sync::LazyLock;
 use std::sync::atomic::{AtomicUsize, Ordering};
 
 use cap_std::fs::Dir;
-use rootbound_wit::session::Disturbance;
+use rootbound_wit::host::FsChange;
 use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
 use rustix::io::Errno;
 
@@ -84,7 +84,7 @@ impl Events {
         watch.is_ok()
     }
 
-    pub fn drain(&mut self) -> Vec<Disturbance> {
+    pub fn drain(&mut self) -> Vec<FsChange> {
         let mut buffer = [MaybeUninit::uninit(); 16 << 10];
         let mut reader = inotify::Reader::new(&self.queue, &mut buffer);
         let (mut changes, mut is_lost) = (Vec::new(), false);
@@ -101,17 +101,16 @@ impl Events {
                         self.paths.get(&event.wd()).into_iter().flat_map(|paths| paths.split('\0'))
                     {
                         let separator = if folder.is_empty() { "" } else { "/" };
-                        changes.push(Disturbance::Replaced(format!(
+                        changes.push(FsChange::Replaced(format!(
                             "{folder}{separator}{}",
                             name.to_string_lossy()
                         )));
-                        changes.push(Disturbance::Names(folder.to_owned()));
+                        changes.push(FsChange::Names(folder.to_owned()));
                     }
                 }
                 None => {
                     let Some(paths) = self.paths.remove(&event.wd()) else { continue };
-                    changes
-                        .extend(paths.split('\0').map(|path| Disturbance::Replaced(path.into())));
+                    changes.extend(paths.split('\0').map(|path| FsChange::Replaced(path.into())));
                     _ = inotify::remove_watch(&self.queue, event.wd());
                     WATCHES_LEFT.fetch_add(1, Ordering::Relaxed);
                 }
@@ -123,7 +122,7 @@ impl Events {
             self.paths.drain().for_each(|(watch, _)| _ = inotify::remove_watch(&self.queue, watch));
             // Each removal queued an event of its own.
             while reader.next().is_ok() {}
-            return vec![Disturbance::Replaced(String::new())];
+            return vec![FsChange::Replaced(String::new())];
         }
         changes
     }

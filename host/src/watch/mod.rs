@@ -1,25 +1,26 @@
-//! Vouches for paths: promises to report every change to them, as the index needs.
+//! Watches paths, and reports every change to them, as the index needs.
 //!
 //! A path is watched through the kernel where that is exact, and is otherwise compared by its change time
-//! before each search. On file systems where neither can be trusted, no promise is made.
+//! before each search. On file systems where neither can be trusted, a path is not watched.
 
 #[cfg_attr(not(target_os = "linux"), path = "no_events.rs")]
 mod events;
 mod sweep;
 
 use std::collections::HashMap;
-use std::path::Path;
+use std::sync::Arc;
 
 use cap_std::fs::{Dir, MetadataExt};
+use rootbound_wit::host::FsChange;
 use rootbound_wit::limits;
-use rootbound_wit::session::Disturbance;
 
-use crate::Indexing;
+use crate::indexing::Indexing;
+use crate::root::OpenRoot;
 use events::Events;
-use sweep::Sweep;
+use sweep::{Sweep, split};
 
 pub struct Watcher {
-    root: Dir,
+    root: Arc<OpenRoot>,
     events: Option<Events>,
     sweep: Sweep,
     /// Whether each device's file system is local.
@@ -27,23 +28,23 @@ pub struct Watcher {
 }
 
 impl Watcher {
-    pub fn new(root: &Path, indexing: Indexing) -> Option<Self> {
-        let root = Dir::open_ambient_dir(root, cap_std::ambient_authority()).ok()?;
+    pub fn new(root: Arc<OpenRoot>, indexing: Indexing) -> Option<Self> {
         let events = if indexing == Indexing::Watch { Events::new() } else { None };
         Some(Self { root, events, sweep: Sweep::default(), devices: HashMap::new() })
     }
 
-    pub fn vouch(&mut self, paths: &[String]) -> Vec<bool> {
-        let mut promises = Vec::with_capacity(paths.len());
+    /// Says for each path whether it is watched from now on.
+    pub fn watch(&mut self, paths: &[String]) -> Vec<bool> {
+        let mut watched = Vec::with_capacity(paths.len());
         for siblings in paths.chunk_by(|a, b| split(a).0 == split(b).0) {
-            let folder = self.root.open_dir(split(&siblings[0]).0);
-            promises.extend(
+            let folder = self.root.dir.open_dir(split(&siblings[0]).0);
+            watched.extend(
                 siblings
                     .iter()
                     .map(|path| folder.as_ref().is_ok_and(|folder| self.follow(folder, path))),
             );
         }
-        promises
+        watched
     }
 
     fn follow(&mut self, folder: &Dir, path: &str) -> bool {
@@ -68,16 +69,11 @@ impl Watcher {
     }
 
     /// Every change since the last call.
-    pub fn drain(&mut self) -> Vec<Disturbance> {
+    pub fn drain(&mut self) -> Vec<FsChange> {
         let mut changes = self.events.as_mut().map(Events::drain).unwrap_or_default();
-        self.sweep.run(&self.root, &mut changes);
+        self.sweep.run(&self.root.dir, &mut changes);
         changes
     }
-}
-
-/// The folder and the name, in the form that cap-std takes.
-fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or((".", if path.is_empty() { "." } else { path }))
 }
 
 /// Network and shared-folder file systems miss changes made elsewhere, and cache change times.

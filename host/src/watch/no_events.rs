@@ -1,7 +1,7 @@
 //! Other systems report changes late, so every path is swept.
 
 use cap_std::fs::Dir;
-use rootbound_wit::session::Disturbance;
+use rootbound_wit::host::FsChange;
 
 pub enum Events {}
 
@@ -18,7 +18,7 @@ impl Events {
         match *self {}
     }
 
-    pub fn drain(&mut self) -> Vec<Disturbance> {
+    pub fn drain(&mut self) -> Vec<FsChange> {
         match *self {}
     }
 }

@@ -4,9 +4,7 @@ use std::collections::HashMap;
 use std::time::{Duration, SystemTime};
 
 use cap_std::fs::{Dir, Metadata, MetadataExt};
-use rootbound_wit::session::Disturbance;
-
-use super::split;
+use rootbound_wit::host::FsChange;
 
 #[derive(Default)]
 pub struct Sweep {
@@ -46,7 +44,7 @@ impl Sweep {
         self.len += usize::from(stamps.insert(path.into(), Stamp::of(metadata)).is_none());
     }
 
-    pub fn run(&mut self, root: &Dir, changes: &mut Vec<Disturbance>) {
+    pub fn run(&mut self, root: &Dir, changes: &mut Vec<FsChange>) {
         self.folders.retain(|folder, stamps| {
             let folder = root.open_dir(folder).ok();
             stamps.retain(|path, stamp| {
@@ -58,11 +56,11 @@ impl Sweep {
                     Some(now) if now == *stamp && now.changed.is_some() => {}
                     // What lies in a folder has stamps of its own.
                     Some(now) if now.identity == stamp.identity && now.identity.2 => {
-                        changes.push(Disturbance::Names(path.to_string()));
+                        changes.push(FsChange::Names(path.to_string()));
                         *stamp = now;
                     }
                     _ => {
-                        changes.push(Disturbance::Replaced(path.to_string()));
+                        changes.push(FsChange::Replaced(path.to_string()));
                         self.len -= 1;
                         return false;
                     }
@@ -72,4 +70,9 @@ impl Sweep {
             !stamps.is_empty()
         });
     }
+}
+
+/// The folder and the name, in the form that cap-std takes.
+pub fn split(path: &str) -> (&str, &str) {
+    path.rsplit_once('/').unwrap_or((".", if path.is_empty() { "." } else { path }))
 }

@@ -1,5 +1,6 @@
 //! Asks the user about a change, through the client.
 
+use anstream::adapter::strip_str;
 use rmcp::RoleServer;
 use rmcp::model::{
     ClientResult, ElicitRequest, ElicitRequestParams, ElicitationAction, ElicitationSchema,
@@ -66,14 +67,14 @@ pub fn can_elicit(context: &Context) -> bool {
 pub fn question(proposal: &Proposal) -> ElicitRequest {
     ElicitRequest::new(ElicitRequestParams::FormElicitationParams {
         meta: None,
-        message: content::for_user(show::proposal(proposal, false)),
+        message: content::for_user(strip_str(&show::proposal(proposal)).to_string()),
         requested_schema: ElicitationSchema::new(Default::default()),
     })
 }
 
 /// If the call is cancelled meanwhile, the question is withdrawn.
-pub async fn ask(context: &Context, proposal: &Proposal) -> Response {
-    let request = ServerRequest::ElicitRequest(question(proposal));
+pub async fn ask(context: &Context, question: ElicitRequest) -> Response {
+    let request = ServerRequest::ElicitRequest(question);
     let mut pending = match context
         .peer
         .send_cancellable_request(request, PeerRequestOptions::no_options())

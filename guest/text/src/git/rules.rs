@@ -41,7 +41,7 @@ impl Rules {
         let mut lines = Vec::new();
         for line in text.split(['\n', '\r']) {
             lines.push(line.to_owned());
-            // Gemini CLI trims each line. Of an exception, only the reading that all agree on counts.
+            // One agent trims each line. Of an exception, only the reading that all agree on counts.
             let trimmed = line.trim();
             if !trimmed.starts_with(['!', '#']) {
                 lines.extend((trimmed != line).then(|| trimmed.to_owned()));

@@ -1,0 +1,111 @@
+//! One call in a session: what the model has seen, the user's approval, and help from other models.
+//! It knows no dialect's names or layouts.
+
+mod approve;
+mod change;
+mod consult;
+mod correct;
+mod failure;
+mod policy;
+mod seen;
+mod transcribe;
+mod typed;
+
+use std::cell::RefCell;
+use std::rc::Rc;
+
+use rootbound_core::path::RootPath;
+use rootbound_core::pause::Host;
+use rootbound_core::search::{Index, Searcher};
+use rootbound_core::tools::{self, Hits, ManyFiles, ReadManyRequest};
+use rootbound_core::workspace::Workspace;
+use rootbound_wit::tools::{Cause, GlobRequest, GlobResult, GrepRequest, RulesError, ToolError};
+
+pub use change::{Change, ChangeRequest};
+pub use failure::{Failure, Reason};
+pub use policy::{Asking, CallPolicy};
+pub use transcribe::Transcript;
+
+use crate::ledger::Shown;
+use crate::state::StateLink;
+
+/// Reads the settings and the rules again. Fails if they now forbid the call.
+pub type Reload = Box<dyn Fn() -> Result<Workspace, Cause>>;
+
+pub struct Call {
+    pub id: u64,
+    pub workspace: Workspace,
+    pub host: Rc<Host>,
+    pub index: Rc<RefCell<Index>>,
+    pub state: StateLink,
+    pub reload: Reload,
+    pub policy: CallPolicy,
+    /// What the model knows of the files that this call has written.
+    pub written: RefCell<Vec<Shown>>,
+    /// Which models were consulted, and what came of it, for the user.
+    pub disclosures: RefCell<Vec<String>>,
+}
+
+impl Call {
+    /// A call that remembers nothing and can write nothing, until its other fields are set.
+    pub fn new(id: u64, workspace: Workspace, host: Rc<Host>, index: Rc<RefCell<Index>>) -> Self {
+        Self {
+            id,
+            workspace,
+            host,
+            index,
+            state: StateLink::None,
+            reload: Box::new(|| Err(Cause::Cancelled)),
+            policy: CallPolicy::default(),
+            written: RefCell::default(),
+            disclosures: RefCell::default(),
+        }
+    }
+
+    pub async fn glob(&self, request: &GlobRequest) -> Result<GlobResult, ToolError> {
+        self.search(tools::glob(&self.workspace, self.searcher(), request)).await
+    }
+
+    pub async fn grep(&self, request: &GrepRequest) -> Result<Hits, ToolError> {
+        self.search(tools::grep(&self.workspace, self.searcher(), request)).await
+    }
+
+    pub async fn read_many(&self, request: &ReadManyRequest) -> Result<ManyFiles, ToolError> {
+        self.search(tools::read_many(&self.workspace, self.searcher(), request)).await
+    }
+
+    /// The version of a file with hits, if the session has a use for it.
+    pub fn version(&self, hits: &Hits, position: usize) -> Option<(RootPath, u64)> {
+        if self.state.remembers() { hits.version(position, &self.index.borrow()) } else { None }
+    }
+
+    /// Tells the session what the call wrote, and what its reply shows.
+    pub async fn record(&self, shown: Vec<Shown>) {
+        self.state.record(&self.host, self.id, self.written.take(), shown).await;
+    }
+
+    fn searcher(&self) -> Searcher<'_> {
+        Searcher { host: &self.host, index: &self.index }
+    }
+
+    async fn search<T>(
+        &self,
+        search: impl Future<Output = Result<T, ToolError>>,
+    ) -> Result<T, ToolError> {
+        let pauses = self.host.pauses();
+        let result = search.await;
+        if self.host.pauses() > pauses {
+            self.check_same_rules().map_err(|cause| cause.at("."))?;
+        }
+        result
+    }
+
+    /// What a call found before a pause may be hidden by now.
+    fn check_same_rules(&self) -> Result<(), Cause> {
+        if (self.reload)()?.has_same_rules(&self.workspace) {
+            Ok(())
+        } else {
+            Err(RulesError::Changed.into())
+        }
+    }
+}

@@ -1,0 +1,176 @@
+//! A dialect under one session's options: which tools are on, and under which rules they run.
+
+use std::rc::Rc;
+
+use rootbound_core::fs::Root;
+use rootbound_core::rules::{Policy, rule_text};
+use rootbound_core::scope::Conventions;
+use rootbound_text::charset::Locale;
+use rootbound_wit::Config;
+use rootbound_wit::host::AgentFiles;
+use rootbound_wit::session::{
+    Approval, Declaration, Effect, Purpose, Reply, SetupError, SetupProblem,
+};
+use rootbound_wit::tools::RulesError;
+
+use super::description::Description;
+use super::settings::Settings;
+use super::tool::{AnyTool, Context, Running};
+use crate::call::{Asking, Call, CallPolicy};
+
+pub struct Toolbox {
+    pub config: Config,
+    description: &'static Description,
+    tools: Vec<AnyTool>,
+    /// The rules that need no settings.
+    fixed_rules: Policy,
+}
+
+impl Toolbox {
+    /// `rules` are those that hold in every dialect.
+    pub fn new(
+        config: Config,
+        description: &'static Description,
+        mut rules: Policy,
+    ) -> Result<Self, SetupError> {
+        let tools = (description.tools)();
+        for name in config.tools.iter().flatten() {
+            if name != "all" && !tools.iter().any(|tool| tool.about.answers_to(name)) {
+                let message =
+                    format!("There is no tool {name}. This dialect has {}.", names(tools.iter()));
+                return Err(SetupError { problem: SetupProblem::OptionValue, message });
+            }
+        }
+        rules.ignore_files = vec![description.settings.ignore_file.to_owned()];
+        rules.deny = config.deny.clone().unwrap_or_default();
+        rules.deny_source = "--deny";
+        (description.add_rules)(&mut rules);
+        Ok(Self { config, description, tools, fixed_rules: rules })
+    }
+
+    /// Reads the project's settings afresh. Returns `last` if they are the same.
+    pub fn settings(
+        &self,
+        root: &Root,
+        files: &AgentFiles,
+        locale: Locale,
+        last: Option<Rc<Settings>>,
+    ) -> Result<Rc<Settings>, RulesError> {
+        Settings::load(
+            &self.description.settings,
+            root,
+            self.config.home_settings.as_ref(),
+            files,
+            locale,
+            last,
+        )
+    }
+
+    pub fn rules(&self, settings: &Settings, files: &AgentFiles, locale: Locale) -> Policy {
+        let mut rules = self.fixed_rules.clone();
+        rules.ignore_files.extend(settings.custom_ignore_files());
+        for file in &files.ignore_files {
+            rules
+                .outside_ignore_files
+                .push((file.path.clone(), rule_text(file.bytes.clone(), locale)));
+        }
+        rules.permissions = settings.permissions();
+        rules.protected.extend(files.protected.iter().cloned());
+        rules
+    }
+
+    pub fn conventions(&self, settings: &Settings, system: Conventions) -> Conventions {
+        Conventions {
+            new_file_bom: settings.new_file_bom(),
+            cell_id_prefix: self.description.cell_id_prefix.unwrap_or(system.cell_id_prefix),
+            ..system
+        }
+    }
+
+    pub fn policy_for(&self, settings: &Settings, tool: &str, approval: Approval) -> CallPolicy {
+        let is_preapproved =
+            || self.named(tool).is_some_and(|tool| settings.preapproves(&tool.about));
+        CallPolicy {
+            read_only: self.config.is_read_only(),
+            demands_prior_read: self.description.demands_prior_read && !self.config.is_one_shot(),
+            guards_notebooks: self.description.guards_notebooks,
+            asking: match approval {
+                Approval::Auto => Asking::Never,
+                Approval::BySettings if is_preapproved() => Asking::ForBuildFiles,
+                Approval::Ask | Approval::BySettings => Asking::Always,
+            },
+            corrects_edits: self.config.models.contains(&Purpose::Correction)
+                && settings.allows_correction(),
+            transcribes: self.config.models.contains(&Purpose::Transcription),
+            modalities: self.config.modalities.clone(),
+            vision_model: settings.vision_model(),
+            vision_time_limit: settings.vision_time_limit(),
+        }
+    }
+
+    pub fn declarations(&self, settings: &Settings) -> Vec<Declaration> {
+        self.offered(settings).map(AnyTool::declaration).collect()
+    }
+
+    /// Checks the name and the arguments, and returns the call, not yet begun. Fails with the reply.
+    pub fn start(
+        &self,
+        settings: Rc<Settings>,
+        call: Call,
+        tool: &str,
+        arguments: &str,
+    ) -> Result<Running, Reply> {
+        let tool = self.find(&settings, tool)?;
+        tool.start(
+            Context { call, settings, about: tool.about, vocabulary: &self.description.vocabulary },
+            arguments,
+        )
+    }
+
+    /// Fails with the reply unless the tool exists and is on.
+    pub fn find(&self, settings: &Settings, name: &str) -> Result<&AnyTool, Reply> {
+        let refusal = match self.named(name) {
+            None => format!("There is no tool {name:?}."),
+            Some(tool) => match self.why_off(tool, settings) {
+                None => return Ok(tool),
+                Some(reason) => format!("The tool {name} is off: {reason}."),
+            },
+        };
+        Err(Reply::error(format!(
+            "{refusal} These are available: {}.",
+            names(self.offered(settings))
+        )))
+    }
+
+    fn named(&self, name: &str) -> Option<&AnyTool> {
+        self.tools.iter().find(|tool| tool.about.name == name)
+    }
+
+    fn offered(&self, settings: &Settings) -> impl Iterator<Item = &AnyTool> {
+        self.tools.iter().filter(|tool| self.why_off(tool, settings).is_none())
+    }
+
+    fn why_off(
+        &self,
+        AnyTool { about, .. }: &AnyTool,
+        settings: &Settings,
+    ) -> Option<&'static str> {
+        if about.effect == Effect::Writes && self.config.is_read_only() {
+            return Some("the root is read-only");
+        }
+        if let Some(reason) = settings.why_forbidden(about) {
+            return Some(reason);
+        }
+        match &self.config.tools {
+            Some(chosen) if chosen.iter().any(|name| name == "all" || about.answers_to(name)) => {
+                None
+            }
+            Some(_) => Some("--tools does not list it"),
+            None => settings.why_off(about),
+        }
+    }
+}
+
+fn names<'a>(tools: impl Iterator<Item = &'a AnyTool>) -> String {
+    tools.map(|tool| tool.about.name).collect::<Vec<_>>().join(", ")
+}

@@ -1,0 +1,16 @@
+//! The session of one agent. This crate knows nothing of MCP, and parses no command line.
+//!
+//! Each module uses only those after it: `session`, `setup`, `dialect`, `call`, `state` and `ledger`.
+
+mod call;
+mod dialect;
+mod ledger;
+mod session;
+mod setup;
+mod state;
+
+pub use dialect::describe;
+/// For the fuzzer.
+pub use dialect::read_arguments;
+pub use session::{Session, call_alone};
+pub use state::State;

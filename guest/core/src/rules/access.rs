@@ -1,0 +1,221 @@
+//! The rules that hold for every tool: denied paths, the agent's ignore files and permissions, and protected names.
+
+use std::hash::{DefaultHasher, Hash, Hasher};
+use std::rc::Rc;
+
+use rootbound_text::charset::Locale;
+use rootbound_text::git::Rules;
+use rootbound_text::{glob, names};
+use rootbound_wit::tools::{Cause, PathError, RulesError, Visibility};
+
+use super::git_folder::is_in_git_folder;
+use super::ignores::Ignores;
+use super::permissions::{CompiledPermission, through_links};
+use super::policy::Policy;
+use super::protected;
+use super::rule_file::read_rule_file;
+use crate::fs::{self, Kind, Readable, ResolvedPath, Root, Writable};
+use crate::path::RelPath;
+
+pub struct Access {
+    policy: Policy,
+    deny: Rules,
+    permissions: Vec<CompiledPermission>,
+    /// Each is judged alone, so that `!` in one cannot undo another.
+    ignore_files: Vec<(String, Rules)>,
+    /// Changes whenever a verdict might.
+    pub(crate) fingerprint: u64,
+}
+
+/// What a tool wants of a path.
+#[derive(Clone, Copy, PartialEq, Eq)]
+pub enum Need {
+    /// The agent's ignore files do not stand in the way.
+    Name,
+    Content,
+}
+
+impl Need {
+    /// For a listing or a glob.
+    pub fn of(show: Option<Visibility>) -> Self {
+        if show.is_some_and(|show| show.agent_ignored) { Self::Name } else { Self::Content }
+    }
+}
+
+impl Access {
+    /// Reads the ignore files afresh. Returns `last` if nothing has changed, which spares compiling the rules.
+    pub fn load(
+        root: &Root,
+        mut policy: Policy,
+        locale: Locale,
+        last: Option<Rc<Self>>,
+    ) -> Result<Rc<Self>, RulesError> {
+        let mut texts = std::mem::take(&mut policy.outside_ignore_files);
+        for name in &policy.ignore_files {
+            texts.extend(read_rule_file(root, name, locale)?.map(|text| (name.clone(), text)));
+        }
+        let linked: Vec<_> =
+            policy.permissions.iter().filter_map(|rule| through_links(root, rule)).collect();
+        policy.permissions.extend(linked);
+        let mut hasher = DefaultHasher::new();
+        (&policy, &texts).hash(&mut hasher);
+        let fingerprint = hasher.finish();
+        if let Some(last) = last.filter(|last| last.fingerprint == fingerprint) {
+            return Ok(last);
+        }
+        let deny =
+            policy.deny.iter().map(|rule| anchored(root, rule)).collect::<Vec<_>>().join("\n");
+        let permissions = policy.permissions.iter().map(|rule| CompiledPermission::new(root, rule));
+        Ok(Rc::new(Self {
+            // Where the file system ignores case, `SECRET` would otherwise open what `secret` hides.
+            deny: Rules::protecting(&deny, !deny.is_empty() && root.ignores_case()),
+            permissions: permissions.collect::<Result<_, _>>()?,
+            ignore_files: texts
+                .into_iter()
+                .map(|(name, text)| (name, Rules::protecting(&text, true)))
+                .collect(),
+            policy,
+            fingerprint,
+        }))
+    }
+
+    /// Where a path leads, unless the rules hide anything on the way. A link counts as itself and as its target.
+    pub(crate) fn resolve(
+        &self,
+        root: &Root,
+        path: &str,
+        need: Need,
+    ) -> Result<ResolvedPath, Cause> {
+        let resolved = root
+            .resolve_guarded(path, |step, is_folder| Ok(self.check_step(step, is_folder, need)?))?;
+        for (step, is_folder) in steps(&resolved) {
+            self.check_step(step, is_folder, need)?;
+        }
+        if !resolved.real.is_root()
+            && self.is_off_limits(".git")
+            && is_in_git_folder(root, &resolved)
+        {
+            return Err(PathError::Protected(".git".to_owned()).into());
+        }
+        Ok(resolved)
+    }
+
+    /// `outer` gives git's rules as they reach the root.
+    pub(crate) fn permit_read(
+        &self,
+        root: &Root,
+        path: &str,
+        outer: impl FnOnce() -> Rc<Ignores>,
+    ) -> Result<(ResolvedPath, Readable), Cause> {
+        let resolved = self.resolve(root, path, Need::Content)?;
+        let real = &resolved.real;
+        if self.policy.hides_ignored_secrets
+            && resolved.kind() == Some(Kind::File)
+            && names::is_secret(real.name())
+        {
+            let mut ignores = outer();
+            for folder in [RelPath::ROOT].into_iter().chain(real.parent().steps()) {
+                ignores =
+                    ignores.enter(root, folder, self.takes_back(folder, true), false, |_| true);
+            }
+            if ignores.by_git(real, false) && !self.takes_back(real, false) {
+                return Err(PathError::Ignored(".gitignore".to_owned()).into());
+            }
+        }
+        let permit = Readable::unchecked(root.at(real.clone()));
+        Ok((resolved, permit))
+    }
+
+    pub(crate) fn permit_write(
+        &self,
+        root: &Root,
+        path: &str,
+    ) -> Result<(ResolvedPath, Writable), Cause> {
+        let resolved = self.resolve(root, path, Need::Content)?;
+        for rule in self.permissions.iter().filter(|rule| !rule.hides) {
+            if steps(&resolved).any(|(step, is_folder)| rule.matches(step, is_folder)) {
+                return Err(PathError::Protected(format!("paths in {}", rule.source)).into());
+            }
+        }
+        if let Some(name) = protected::find(root, &self.policy, &resolved) {
+            return Err(PathError::Protected(name.to_owned()).into());
+        }
+        let permit = Writable::unchecked(root.at(resolved.real.clone()));
+        Ok((resolved, permit))
+    }
+
+    /// Judges one path, whatever holds for the folders above it.
+    fn check_step(&self, path: &RelPath, is_folder: bool, need: Need) -> Result<(), PathError> {
+        if self.is_off_limits(path.name()) || fs::is_temporary(path.name()) {
+            return Err(PathError::Protected(path.name().to_owned()));
+        }
+        let mut source = self.denying_rules(path, is_folder);
+        if source.is_none() && need == Need::Content {
+            source = self.ignoring_file(path, is_folder);
+        }
+        source.map_or(Ok(()), |source| Err(PathError::Ignored(source.to_owned())))
+    }
+
+    pub(super) fn is_dependency(&self, folder_name: &str) -> bool {
+        self.policy.dependencies.contains(&folder_name)
+    }
+
+    pub(super) fn is_off_limits(&self, name: &str) -> bool {
+        self.policy.off_limits.iter().any(|pattern| match pattern.split_once('*') {
+            Some((start, _)) => {
+                name.get(..start.len()).is_some_and(|head| head.eq_ignore_ascii_case(start))
+                    && glob::name_matches(pattern, &name.to_ascii_lowercase())
+            }
+            None => name.trim_end_matches(['.', ' ']).eq_ignore_ascii_case(pattern),
+        })
+    }
+
+    /// Where the rule is that hides even the name of this path.
+    pub(super) fn denying_rules(&self, path: &RelPath, is_folder: bool) -> Option<&str> {
+        if self.deny.hides(path.as_str(), is_folder) == Some(true) {
+            return Some(self.policy.deny_source);
+        }
+        self.permissions
+            .iter()
+            .find(|rule| rule.hides && rule.matches(path, is_folder))
+            .map(|rule| rule.source)
+    }
+
+    /// The agent's ignore file that matches this path, whatever it says of the folders above.
+    pub(super) fn ignoring_file(&self, path: &RelPath, is_folder: bool) -> Option<&str> {
+        let found = self
+            .ignore_files
+            .iter()
+            .find(|(_, rules)| rules.hides(path.as_str(), is_folder) == Some(true));
+        found.map(|(name, _)| name.as_str())
+    }
+
+    /// Whether an exception in the agent's ignore files takes a path back from git's rules.
+    pub(crate) fn takes_back(&self, path: &RelPath, is_folder: bool) -> bool {
+        self.policy.overrides_git
+            && self
+                .ignore_files
+                .iter()
+                .any(|(_, rules)| rules.hides(path.as_str(), is_folder) == Some(false))
+    }
+}
+
+/// A denying rule may start as a path does in a shell.
+fn anchored(root: &Root, rule: &str) -> String {
+    let mut names = root.names().iter().filter(|name| !name.is_empty());
+    match names
+        .find_map(|name| rule.strip_prefix(name)?.strip_prefix('/'))
+        .or(rule.strip_prefix("./"))
+    {
+        Some(below_root) => format!("/{below_root}"),
+        None => rule.to_owned(),
+    }
+}
+
+/// Both spellings of a path and every folder above them, each with whether it is a folder.
+fn steps(resolved: &ResolvedPath) -> impl Iterator<Item = (&RelPath, bool)> {
+    let named = (resolved.named != resolved.real).then_some(&resolved.named);
+    let spellings = [&resolved.real].into_iter().chain(named);
+    spellings
+        .flat_map(|path| path.steps().map(|step| (step, *step != **path || resolved.is_folder())))
+}

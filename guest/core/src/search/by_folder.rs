@@ -1,0 +1,23 @@
+//! Counts matches by the top folder in which they lie.
+
+use std::collections::BTreeMap;
+
+use rootbound_wit::tools::FolderCount;
+
+/// `start` is where the search began, relative to the root. The paths in `matches` may repeat, and may be folders.
+pub fn by_folder<'a>(
+    start: &str,
+    matches: impl Iterator<Item = (&'a str, u64)>,
+) -> Vec<FolderCount> {
+    let start = if start.is_empty() { String::new() } else { format!("{start}/") };
+    let mut counts = BTreeMap::new();
+    for (path, count) in matches.filter(|(_, count)| *count > 0) {
+        let skipped = if path.starts_with(&start) { start.len() } else { 0 };
+        let end = path[skipped..].find('/').map_or(0, |slash| skipped + slash + 1);
+        *counts.entry(&path[..end]).or_default() += count;
+    }
+    counts
+        .into_iter()
+        .map(|(folder, count)| FolderCount { folder: folder.to_owned(), count })
+        .collect()
+}

@@ -1,0 +1,256 @@
+//! Runs a call in a worker, and answers what it asks of the host.
+
+use std::sync::Arc;
+
+use async_lock::Semaphore;
+use parking_lot::{Mutex, MutexGuard};
+use rootbound_front::Watch;
+use rootbound_wit::host::{Answer, Call, Outcome, Request, Step};
+use rootbound_wit::limits;
+use rootbound_wit::session::{
+    Approval, Decision, Declaration, Effect, Proposal, SetupError, SetupProblem,
+};
+
+use super::pool::Pool;
+use super::searches::{Scanners, Searches};
+use super::spec::WorkerSpec;
+use super::state::SharedState;
+use super::worker::Worker;
+use crate::error::{Error, Stop};
+use crate::indexing::Indexing;
+use crate::model::Model;
+use crate::root::OpenRoot;
+use crate::temp_files::TempFiles;
+
+/// More reads wait their turn, since each takes an instance.
+const READS_AT_ONCE: usize = 16;
+/// More searches wait their turn, so that none is ended for being one paused call too many.
+const SEARCHES_AT_ONCE: usize = limits::PAUSED_CALLS / 4;
+
+pub struct Session {
+    spec: Arc<WorkerSpec>,
+    effects: Vec<(String, Effect)>,
+    model: Option<Arc<dyn Model>>,
+    state: SharedState,
+    pool: Arc<Pool>,
+    searches: Arc<Searches>,
+    read_turns: Semaphore,
+    search_turns: Semaphore,
+    /// Held by a write except while it waits for the user or a model. The next is then planned on its outcome.
+    write_turn: Mutex<()>,
+}
+
+/// How far a call got.
+pub enum Progress {
+    Done(Outcome),
+    Proposed(Box<Paused>),
+}
+
+/// A change that waits for approval, with the worker that it is paused in. Dropping it frees both.
+pub struct Paused {
+    pub proposal: Proposal,
+    call: Begun,
+    worker: Worker,
+}
+
+struct Begun {
+    id: u64,
+    root: Arc<OpenRoot>,
+}
+
+impl Session {
+    pub fn open(
+        spec: WorkerSpec,
+        state: SharedState,
+        effects: Vec<(String, Effect)>,
+        model: Option<Arc<dyn Model>>,
+        indexing: Indexing,
+    ) -> Result<Self, Error> {
+        spec.agent_files.current()?;
+        let pool = Pool::new(spec.services.scanners as usize + 1);
+        pool.put(Worker::start(&spec, &spec.root.current()?)?);
+        Ok(Self {
+            state,
+            spec: Arc::new(spec),
+            effects,
+            model,
+            pool: Arc::new(pool),
+            searches: Arc::new(Searches::new(indexing)),
+            read_turns: Semaphore::new(READS_AT_ONCE),
+            search_turns: Semaphore::new(SEARCHES_AT_ONCE),
+            write_turn: Mutex::default(),
+        })
+    }
+
+    pub fn effect(&self, tool: &str) -> Option<Effect> {
+        self.effects.iter().find(|(name, _)| name == tool).map(|(_, effect)| *effect)
+    }
+
+    pub fn declarations(&self) -> Result<Vec<Declaration>, SetupError> {
+        let declared = self.begin().and_then(|begun| {
+            let mut worker = self.pool.take();
+            worker.prepare(&self.spec, &begun.root)?;
+            let declared = worker.declarations()?;
+            self.pool.put(worker);
+            Ok(declared)
+        });
+        declared.map_err(|stop| SetupError {
+            problem: if matches!(stop, Stop::UnreadableRules(_)) {
+                SetupProblem::Rules
+            } else {
+                SetupProblem::Root
+            },
+            message: format!("The tools could not be listed because {stop}."),
+        })?
+    }
+
+    pub fn call(&self, call: &Call, approval: Approval, watch: &Watch) -> Result<Progress, Stop> {
+        let effect = match call {
+            Call::Named((tool, _)) => self.effect(tool).unwrap_or(Effect::Reads),
+            Call::ReadFile(_) => Effect::Reads,
+            Call::ListDirectory(_) | Call::Glob(_) | Call::Grep(_) => Effect::Searches,
+            Call::Change(_) => Effect::Writes,
+        };
+        if effect == Effect::Searches {
+            return self.search(call, watch).map(Progress::Done);
+        }
+        let _read_turn = (effect == Effect::Reads).then(|| self.read_turns.acquire_blocking());
+        let write_turn = (effect == Effect::Writes).then(|| self.write_turn.lock());
+        let begun = self.begin()?;
+        let mut worker = self.pool.take();
+        worker.prepare(&self.spec, &begun.root)?;
+        let step = worker.call(begun.id, call, approval, watch)?;
+        self.go_on(begun, worker, step, write_turn, watch)
+    }
+
+    pub fn decide(
+        &self,
+        Paused { call, mut worker, .. }: Paused,
+        decision: Decision,
+        watch: &Watch,
+    ) -> Result<Progress, Stop> {
+        let write_turn = self.write_turn.lock();
+        self.check_after_wait(&call, &mut worker)?;
+        let answer =
+            if (watch.is_cancelled)() { Answer::Cancel } else { Answer::Decision(decision) };
+        let step = worker.resume(call.id, &answer, Some(watch))?;
+        self.go_on(call, worker, step, Some(write_turn), watch)
+    }
+
+    /// Blocks until the index that a search has begun is complete.
+    pub fn wait_for_index(&self) {
+        while self.searches.build_index() {}
+    }
+
+    fn begin(&self) -> Result<Begun, Stop> {
+        Ok(Begun {
+            root: self.spec.root.current().map_err(Stop::NoRoot)?,
+            id: self.state.next_call_id(),
+        })
+    }
+
+    /// Rules that the user has added during a wait hold for the rest of the call.
+    fn check_after_wait(&self, call: &Begun, worker: &mut Worker) -> Result<(), Stop> {
+        if !Arc::ptr_eq(&call.root, &self.spec.root.current().map_err(Stop::NoRoot)?) {
+            return Err(Stop::RootReplaced);
+        }
+        worker.sync_agent_files(&self.spec)
+    }
+
+    /// Takes a read or a write to its end, or to a question for the user.
+    fn go_on(
+        &self,
+        call: Begun,
+        mut worker: Worker,
+        mut step: Step,
+        mut write_turn: Option<MutexGuard<()>>,
+        watch: &Watch,
+    ) -> Result<Progress, Stop> {
+        let mut temp_files = TempFiles::new(&call.root, self.spec.config.is_read_only());
+        loop {
+            let request = match step {
+                Step::Paused(request) => request,
+                Step::Done(outcome) => {
+                    self.pool.put(worker);
+                    return Ok(Progress::Done(outcome));
+                }
+            };
+            let is_cancelled = || !temp_files.are_held() && (watch.is_cancelled)();
+            let answer = match request {
+                _ if is_cancelled() => Answer::Cancel,
+                Request::State(request) => Answer::State(self.state.serve(&request)?),
+                Request::Approve(proposal) => {
+                    drop(temp_files);
+                    return Ok(Progress::Proposed(Box::new(Paused { proposal, call, worker })));
+                }
+                Request::TempFiles(wanted) => {
+                    let was_writing = temp_files.are_held();
+                    let made = temp_files.make(&wanted);
+                    self.check_after_wait(&call, &mut worker)?;
+                    // The wait for the lock may have been long.
+                    if !was_writing && (watch.is_cancelled)() {
+                        Answer::Cancel
+                    } else {
+                        Answer::TempFiles(made.err())
+                    }
+                }
+                Request::Consult(prompt) => {
+                    temp_files.release();
+                    let complete = || self.model.as_ref().map(|model| model.complete(&prompt));
+                    let completion = match &mut write_turn {
+                        Some(turn) => MutexGuard::unlocked(turn, complete),
+                        None => complete(),
+                    };
+                    self.check_after_wait(&call, &mut worker)?;
+                    completion.map_or(Answer::Cancel, Answer::Completion)
+                }
+                Request::Scan(_) => Answer::Cancel,
+            };
+            // A write that has begun is not interrupted.
+            step = worker.resume(call.id, &answer, (!temp_files.are_held()).then_some(watch))?;
+        }
+    }
+
+    /// Searches take turns in the leader, a round at a time.
+    fn search(&self, call: &Call, watch: &Watch) -> Result<Outcome, Stop> {
+        let _turn = self.search_turns.acquire_blocking();
+        let _running = self.searches.begin();
+        let begun = self.begin()?;
+        let scanners = Scanners {
+            spec: self.spec.clone(),
+            pool: self.pool.clone(),
+            root: begun.root.clone(),
+            watch: watch.clone(),
+        };
+        let mut leader = self.searches.leader.lock();
+        if !leader.is_running() {
+            *leader = self.pool.take();
+        }
+        leader.prepare(&self.spec, &begun.root)?;
+        leader.sync_changes(&self.spec)?;
+        let mut step = leader.call(begun.id, call, Approval::Ask, watch)?;
+        loop {
+            let answer = match step {
+                Step::Done(outcome) => return Ok(outcome),
+                Step::Paused(_) if (watch.is_cancelled)() => Ok(Answer::Cancel),
+                Step::Paused(Request::State(request)) => {
+                    self.state.serve(&request).map(Answer::State)
+                }
+                Step::Paused(Request::Scan(round)) => {
+                    MutexGuard::unlocked_fair(&mut leader, || {
+                        (watch.progress)(round.files_searched)
+                    });
+                    let scanned = scanners.scan(&mut leader, round.jobs);
+                    scanned.and_then(|found| {
+                        self.check_after_wait(&begun, &mut leader).map(|()| Answer::Scanned(found))
+                    })
+                }
+                Step::Paused(_) => Ok(Answer::Cancel),
+            };
+            // If the host gives up, the call is still paused in the leader.
+            let answer =
+                answer.inspect_err(|_| _ = leader.resume(begun.id, &Answer::Cancel, None))?;
+            step = leader.resume(begun.id, &answer, Some(watch))?;
+        }
+    }
+}

@@ -1,0 +1,182 @@
+//! A place for an instance that runs calls and scans. It starts one when needed, and replaces one that died.
+
+use std::sync::Arc;
+
+use rootbound_front::Watch;
+use rootbound_wit::host::{AgentFiles, Answer, Call, GuestWorker, Message, Repository, Step};
+use rootbound_wit::limits;
+use rootbound_wit::session::{Approval, Declaration, SetupError};
+use wasmtime::Store;
+use wasmtime::component::ResourceAny;
+
+use super::spec::WorkerSpec;
+use crate::error::{Error, Stop};
+use crate::indexing::Indexing;
+use crate::instance::Instance;
+use crate::outside::with_slashes;
+use crate::root::OpenRoot;
+use crate::sandbox::{Grant, Sandbox};
+use crate::watch::Watcher;
+
+/// WebAssembly memory never shrinks, so an instance that grew past this for one large file is let go.
+const BLOATED_BYTES: usize = 128 << 20;
+
+#[derive(Default)]
+pub struct Worker(Option<Running>);
+
+struct Running {
+    instance: Instance,
+    handle: ResourceAny,
+    root: Arc<OpenRoot>,
+    /// What the instance was last told.
+    repository: Option<Arc<Repository>>,
+    agent_files: Option<Arc<AgentFiles>>,
+    /// Watches the paths in the instance's index, and ends with it.
+    watcher: Option<Watcher>,
+}
+
+impl Worker {
+    pub fn start(spec: &WorkerSpec, root: &Arc<OpenRoot>) -> Result<Self, Error> {
+        let grant = Grant {
+            root: root.clone(),
+            name: with_slashes(spec.root.path()),
+            read_only: spec.config.is_read_only(),
+        };
+        let mut instance = Instance::new(&spec.engine, &[grant], spec.bounds)?;
+        let handle = instance.new_worker(&spec.config, spec.services)?;
+        Ok(Self(Some(Running {
+            instance,
+            handle,
+            root: root.clone(),
+            repository: None,
+            agent_files: None,
+            watcher: None,
+        })))
+    }
+
+    pub fn is_running(&self) -> bool {
+        self.0.is_some()
+    }
+
+    /// Makes sure that an instance runs on this root, and knows the agent's files as they are.
+    pub fn prepare(&mut self, spec: &WorkerSpec, root: &Arc<OpenRoot>) -> Result<(), Stop> {
+        if !self.0.as_ref().is_some_and(|running| Arc::ptr_eq(&running.root, root)) {
+            *self = Self::start(spec, root).map_err(Stop::NoInstance)?;
+        }
+        self.sync_agent_files(spec)
+    }
+
+    pub fn sync_agent_files(&mut self, spec: &WorkerSpec) -> Result<(), Stop> {
+        let files = spec.agent_files.current().map_err(Stop::UnreadableRules)?;
+        if is_news(&mut self.running()?.agent_files, &files) {
+            self.invoke(None, |guest, store, handle| {
+                guest.call_set_agent_files(store, handle, &files)
+            })?;
+        }
+        Ok(())
+    }
+
+    /// Tells the instance what has changed in git and in the tree since its last search.
+    pub fn sync_changes(&mut self, spec: &WorkerSpec) -> Result<(), Stop> {
+        let repository = spec.git.repository();
+        if is_news(&mut self.running()?.repository, &repository) {
+            self.invoke(None, |guest, store, handle| {
+                guest.call_set_repository(store, handle, &repository)
+            })?;
+        }
+        let changes = self.running()?.watcher.as_mut().map(Watcher::drain).unwrap_or_default();
+        if !changes.is_empty() {
+            self.invoke(None, |guest, store, handle| guest.call_report(store, handle, &changes))?;
+        }
+        Ok(())
+    }
+
+    pub fn declarations(&mut self) -> Result<Result<Vec<Declaration>, SetupError>, Stop> {
+        self.invoke(None, |guest, store, handle| guest.call_declarations(store, handle))
+    }
+
+    pub fn call(
+        &mut self,
+        id: u64,
+        call: &Call,
+        approval: Approval,
+        watch: &Watch,
+    ) -> Result<Step, Stop> {
+        self.invoke(Some(watch), |guest, store, handle| {
+            guest.call_call(store, handle, id, call, approval)
+        })
+    }
+
+    pub fn resume(
+        &mut self,
+        id: u64,
+        answer: &Answer,
+        watch: Option<&Watch>,
+    ) -> Result<Step, Stop> {
+        self.invoke(watch, |guest, store, handle| guest.call_resume(store, handle, id, answer))
+    }
+
+    pub fn scan(&mut self, job: &Message, watch: Option<&Watch>) -> Result<Message, Stop> {
+        self.invoke(watch, |guest, store, handle| guest.call_scan(store, handle, job))
+    }
+
+    /// Builds the index for a moment. Returns false once there is no more to do.
+    pub fn build_index(&mut self, indexing: Indexing) -> Result<bool, Stop> {
+        let Running { watcher, root, .. } = self.running()?;
+        if watcher.is_none() {
+            *watcher = Watcher::new(root.clone(), indexing);
+        }
+        if watcher.is_none() {
+            return Ok(false);
+        }
+        let Some(paths) =
+            self.invoke(None, |guest, store, handle| guest.call_build_index(store, handle))?
+        else {
+            return Ok(false);
+        };
+        if !paths.is_empty() {
+            let watched = self
+                .running()?
+                .watcher
+                .as_mut()
+                .map(|watcher| watcher.watch(&paths))
+                .unwrap_or_default();
+            self.invoke(None, |guest, store, handle| {
+                guest.call_set_watched(store, handle, &watched)
+            })?;
+        }
+        Ok(true)
+    }
+
+    /// No call may be paused in it.
+    pub fn drop_if_bloated(&mut self) {
+        self.0.take_if(|running| {
+            let for_index = if running.watcher.is_some() { 2 * limits::INDEX_BYTES } else { 0 };
+            running.instance.memory() > BLOATED_BYTES + for_index
+        });
+    }
+
+    /// Fails if another call that shares this worker has made it trap.
+    fn running(&mut self) -> Result<&mut Running, Stop> {
+        self.0.as_mut().ok_or(Stop::Trap)
+    }
+
+    fn invoke<T>(
+        &mut self,
+        watch: Option<&Watch>,
+        method: impl FnOnce(&GuestWorker, &mut Store<Sandbox>, ResourceAny) -> wasmtime::Result<T>,
+    ) -> Result<T, Stop> {
+        let Running { instance, handle, .. } = self.running()?;
+        let outcome =
+            instance.invoke(watch, |guest, store| method(&guest.worker(), store, *handle));
+        if outcome.is_err() {
+            self.0 = None;
+        }
+        outcome
+    }
+}
+
+/// Notes a value as told. Returns whether it differs from the one that was told before.
+fn is_news<T>(told: &mut Option<Arc<T>>, value: &Arc<T>) -> bool {
+    told.replace(value.clone()).is_none_or(|before| !Arc::ptr_eq(&before, value))
+}
