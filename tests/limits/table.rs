@@ -54,7 +54,7 @@ fn the_docs_agree_with_the_code() {
         IMAGE_PIXELS PDF_PAGES PDF_TOKENS EDITS GLOBS FOLDER_DEPTH BACKTRACKING REPLY_CHARACTERS
         COUNTED_MATCHES PAUSED_CALLS INDEX_BYTES INDEXED_PATHS SEARCH_TIME LOCK_TIME CALL_TIME
         INSTANCE_BYTES COMPILED_PATTERN JSON_DEPTH UNSEEN_LINES GIT_INDEX OFFSET MESSAGE MEDIA_SERIES
-        PAUSE_TIME USUAL_CHARACTERS SETTING_CHARACTERS
+        PAUSE_TIME RECHECK_TIME USUAL_CHARACTERS SETTING_CHARACTERS
     );
     for name in CODE.lines().filter_map(|line| line.strip_prefix("pub const ")?.split(':').next()) {
         let amount = amounts.get(name).unwrap_or_else(|| panic!("{name} is not listed above"));
@@ -65,6 +65,7 @@ fn the_docs_agree_with_the_code() {
             ["KiB", "MiB", "GiB"].iter().position(|u| *u == unit).map_or(0, |at| at as i32 + 1),
         );
         let stated: f64 = number.replace(',', "").parse().unwrap();
-        assert_eq!(stated, (amount / scale * 10.0).round() / 10.0, "{name}");
+        let exact = amount / scale;
+        assert!(stated == exact || stated == (exact * 10.0).round() / 10.0, "{name} is {exact}");
     }
 }

@@ -70,6 +70,8 @@ pub const INDEXED_PATHS: usize = 500_000;
 pub const SEARCH_TIME: Duration = Duration::from_secs(30);
 /// How long a write waits for other processes that write in its folder.
 pub const LOCK_TIME: Duration = Duration::from_secs(10);
+/// Rules that were read longer ago than this are read again before a write. A sync alone takes about as long.
+pub const RECHECK_TIME: Duration = Duration::from_millis(1);
 /// How long rootbound's host lets the component run without a pause, which bounds PDF and image work.
 pub const CALL_TIME: Duration = Duration::from_secs(60);
 /// The memory of one instance under rootbound's host.

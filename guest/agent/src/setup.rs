@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use rootbound_core::fs::{Grant, NoRoot, Root};
 use rootbound_core::path::RootId;
-use rootbound_core::rules::{Access, GitState};
+use rootbound_core::rules::{Access, GitState, Policy};
 use rootbound_core::scope::{Conventions, Scope};
 use rootbound_core::workspace::Workspace;
 use rootbound_text::charset::Locale;
@@ -24,8 +24,14 @@ pub struct Setup {
     conventions: Conventions,
     git: RefCell<Rc<GitState>>,
     agent_files: RefCell<AgentFiles>,
-    /// The settings and rules of the last call, whose parsed and compiled forms the next may reuse.
-    last: RefCell<Option<(Rc<Settings>, Rc<Access>)>>,
+    last: RefCell<Option<Loaded>>,
+}
+
+/// The settings and rules of one call, whose parsed and compiled forms the next may reuse.
+struct Loaded {
+    settings: Rc<Settings>,
+    policy: Rc<Policy>,
+    access: Rc<Access>,
 }
 
 impl Setup {
@@ -55,16 +61,24 @@ impl Setup {
 
     /// The settings, and the root under the rules, as they are now.
     pub fn load(&self) -> Result<(Rc<Settings>, Workspace), RulesError> {
-        let (last_settings, last_access) = self.last.take().unzip();
         let (files, locale) = (self.agent_files.borrow(), self.conventions.locale);
-        let settings = self.toolbox.settings(&self.root, &files, locale, last_settings)?;
-        let access = Access::load(
+        let last = self.last.take();
+        let settings = self.toolbox.settings(
             &self.root,
-            self.toolbox.rules(&settings, &files, locale),
+            &files,
             locale,
-            last_access,
+            last.as_ref().map(|last| last.settings.clone()),
         )?;
-        self.last.replace(Some((settings.clone(), access.clone())));
+        let (policy, last_access) = match last {
+            Some(last) if Rc::ptr_eq(&last.settings, &settings) => (last.policy, Some(last.access)),
+            _ => (Rc::new(self.toolbox.rules(&settings, &files, locale)), None),
+        };
+        let access = Access::load(&self.root, policy.clone(), locale, last_access)?;
+        self.last.replace(Some(Loaded {
+            settings: settings.clone(),
+            policy,
+            access: access.clone(),
+        }));
         let conventions = self.toolbox.conventions(&settings, self.conventions);
         let scope = Scope::new(self.root.clone(), access, self.git.borrow().clone(), conventions);
         Ok((settings, Workspace::new(vec![scope])))
@@ -85,7 +99,7 @@ pub fn without_dialect(grants: Vec<Grant>) -> Reload {
         .map(|grant| Rc::new(Root::new(RootId::FIRST, grant, &[], false)));
     Box::new(move || {
         let root = root.clone().ok_or(Cause::NoRoot)?;
-        let access = Access::load(&root, dialect::rules_of_all(), Locale::default(), None)?;
+        let access = Access::load(&root, dialect::rules_of_all().into(), Locale::default(), None)?;
         Ok(Workspace::new(vec![Scope::new(root, access, Rc::default(), Conventions::default())]))
     })
 }

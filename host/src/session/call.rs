@@ -1,6 +1,7 @@
 //! Runs a call in a worker, and answers what it asks of the host.
 
 use std::sync::Arc;
+use std::time::Instant;
 
 use async_lock::Semaphore;
 use parking_lot::{Mutex, MutexGuard};
@@ -56,6 +57,7 @@ pub struct Paused {
 struct Begun {
     id: u64,
     root: Arc<OpenRoot>,
+    started: Instant,
 }
 
 impl Session {
@@ -146,6 +148,7 @@ impl Session {
         Ok(Begun {
             root: self.spec.root.current().map_err(Stop::NoRoot)?,
             id: self.state.next_call_id(),
+            started: Instant::now(),
         })
     }
 
@@ -186,7 +189,9 @@ impl Session {
                 Request::TempFiles(wanted) => {
                     let was_writing = temp_files.are_held();
                     let made = temp_files.make(&wanted);
-                    self.check_after_wait(&call, &mut worker)?;
+                    if call.started.elapsed() >= limits::RECHECK_TIME {
+                        self.check_after_wait(&call, &mut worker)?;
+                    }
                     // The wait for the lock may have been long.
                     if !was_writing && (watch.is_cancelled)() {
                         Answer::Cancel

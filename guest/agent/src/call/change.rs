@@ -1,8 +1,11 @@
 //! A change from the caller's intent to the disk: checked against what the model saw, planned, approved, committed.
 
+use std::time::Instant;
+
 use rootbound_core::changes::{ChangeError, ChangeSet, Committed, commit};
-use rootbound_core::fs::ABSENT;
+use rootbound_core::fs::{ABSENT, Writable};
 use rootbound_core::tools::{self, Intent, Plan, Target};
+use rootbound_wit::limits;
 use rootbound_wit::tools::{Cause, Conditions, WriteError};
 
 use super::failure::{Failure, Reason};
@@ -85,7 +88,10 @@ impl Call {
             if was_approved {
                 self.approve(&mut change, request.instruction, &mut accepted).await?;
             }
-            match self.commit(&change, request.path, was_approved).await {
+            match self
+                .commit(&change, request.path, was_approved || change.corrected_by.is_some())
+                .await
+            {
                 Ok(committed) => {
                     change.split_hard_link = !committed.split_hard_links.is_empty();
                     let written = seen::after_writing(
@@ -175,6 +181,7 @@ impl Call {
         }
     }
 
+    /// `has_waited` says that the call has waited for the user or a model.
     async fn commit(
         &self,
         change: &Change,
@@ -182,19 +189,28 @@ impl Call {
         has_waited: bool,
     ) -> Result<Committed, Cause> {
         let file = &change.target.file;
-        // During a wait, links may have moved and the rules may have changed.
-        let recheck = || {
-            let (_, now) = (self.reload)()?.scope_of(path).writable(path)?;
-            if now == *file { Ok(()) } else { Err(Cause::Write(WriteError::Changed)) }
-        };
+        let mut checked = self.started;
         // This comes before any folder is made.
         if has_waited {
-            recheck()?;
+            self.recheck(path, file)?;
+            checked = Instant::now();
         }
+        let is_allowed = || {
+            if checked.elapsed() < limits::RECHECK_TIME {
+                Ok(())
+            } else {
+                self.recheck(path, file).map_err(|cause| ChangeError::new(file, cause))
+            }
+        };
         let set = ChangeSet::new(change.target.change(&change.plan).into_iter().collect())
             .map_err(|error| error.cause)?;
-        let is_allowed = || recheck().map_err(|cause| ChangeError::new(file, cause));
         commit(&self.workspace, &self.host, &set, &is_allowed).await.map_err(|error| error.cause)
+    }
+
+    /// During a wait, links may have moved and the rules may have changed.
+    fn recheck(&self, path: &str, file: &Writable) -> Result<(), Cause> {
+        let (_, now) = (self.reload)()?.scope_of(path).writable(path)?;
+        if now == *file { Ok(()) } else { Err(WriteError::Changed.into()) }
     }
 }
 

@@ -13,6 +13,7 @@ mod typed;
 
 use std::cell::RefCell;
 use std::rc::Rc;
+use std::time::Instant;
 
 use rootbound_core::path::RootPath;
 use rootbound_core::pause::Host;
@@ -34,6 +35,7 @@ pub type Reload = Box<dyn Fn() -> Result<Workspace, Cause>>;
 
 pub struct Call {
     pub id: u64,
+    pub started: Instant,
     pub workspace: Workspace,
     pub host: Rc<Host>,
     pub index: Rc<RefCell<Index>>,
@@ -51,6 +53,7 @@ impl Call {
     pub fn new(id: u64, workspace: Workspace, host: Rc<Host>, index: Rc<RefCell<Index>>) -> Self {
         Self {
             id,
+            started: Instant::now(),
             workspace,
             host,
             index,

@@ -1,6 +1,6 @@
 //! The rules that hold for every tool: denied paths, the agent's ignore files and permissions, and protected names.
 
-use std::hash::{DefaultHasher, Hash, Hasher};
+use std::hash::{BuildHasher, BuildHasherDefault, DefaultHasher, Hash};
 use std::rc::Rc;
 
 use rootbound_text::charset::Locale;
@@ -18,7 +18,9 @@ use crate::fs::{self, Kind, Readable, ResolvedPath, Root, Writable};
 use crate::path::RelPath;
 
 pub struct Access {
-    policy: Policy,
+    policy: Rc<Policy>,
+    /// Of what was read from the root.
+    files_fingerprint: u64,
     deny: Rules,
     permissions: Vec<CompiledPermission>,
     /// Each is judged alone, so that `!` in one cannot undo another.
@@ -46,36 +48,40 @@ impl Access {
     /// Reads the ignore files afresh. Returns `last` if nothing has changed, which spares compiling the rules.
     pub fn load(
         root: &Root,
-        mut policy: Policy,
+        policy: Rc<Policy>,
         locale: Locale,
         last: Option<Rc<Self>>,
     ) -> Result<Rc<Self>, RulesError> {
-        let mut texts = std::mem::take(&mut policy.outside_ignore_files);
+        let mut texts = Vec::new();
         for name in &policy.ignore_files {
             texts.extend(read_rule_file(root, name, locale)?.map(|text| (name.clone(), text)));
         }
         let linked: Vec<_> =
             policy.permissions.iter().filter_map(|rule| through_links(root, rule)).collect();
-        policy.permissions.extend(linked);
-        let mut hasher = DefaultHasher::new();
-        (&policy, &texts).hash(&mut hasher);
-        let fingerprint = hasher.finish();
-        if let Some(last) = last.filter(|last| last.fingerprint == fingerprint) {
+        let files_fingerprint = hash(&(&texts, &linked));
+        if let Some(last) = last.filter(|last| {
+            Rc::ptr_eq(&last.policy, &policy) && last.files_fingerprint == files_fingerprint
+        }) {
             return Ok(last);
         }
         let deny =
             policy.deny.iter().map(|rule| anchored(root, rule)).collect::<Vec<_>>().join("\n");
-        let permissions = policy.permissions.iter().map(|rule| CompiledPermission::new(root, rule));
+        let permissions = policy
+            .permissions
+            .iter()
+            .chain(&linked)
+            .map(|rule| CompiledPermission::new(root, rule));
+        let ignore_files = policy.outside_ignore_files.iter().chain(&texts);
         Ok(Rc::new(Self {
             // Where the file system ignores case, `SECRET` would otherwise open what `secret` hides.
             deny: Rules::protecting(&deny, !deny.is_empty() && root.ignores_case()),
             permissions: permissions.collect::<Result<_, _>>()?,
-            ignore_files: texts
-                .into_iter()
-                .map(|(name, text)| (name, Rules::protecting(&text, true)))
+            ignore_files: ignore_files
+                .map(|(name, text)| (name.clone(), Rules::protecting(text, true)))
                 .collect(),
+            fingerprint: hash(&(&policy, files_fingerprint)),
+            files_fingerprint,
             policy,
-            fingerprint,
         }))
     }
 
@@ -198,6 +204,10 @@ impl Access {
                 .iter()
                 .any(|(_, rules)| rules.hides(path.as_str(), is_folder) == Some(false))
     }
+}
+
+fn hash(value: &impl Hash) -> u64 {
+    BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
 /// A denying rule may start as a path does in a shell.

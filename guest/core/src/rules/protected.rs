@@ -18,7 +18,8 @@ pub fn find<'a>(root: &Root, policy: &'a Policy, resolved: &ResolvedPath) -> Opt
         return Some(names);
     }
     let is_at = |file: &str| spellings.iter().any(|path| path.starts_with(&canonical(file)));
-    let configured = policy.protected.iter().chain(&policy.ignore_files).map(String::as_str);
+    let configured = policy.ignore_files.iter().filter(|file| !policy.protected.contains(file));
+    let configured = policy.protected.iter().chain(configured).map(String::as_str);
     // A rule file may itself be a link, whose target is then just as protected.
     configured.chain(policy.protected_anywhere.iter().copied()).find(|file| {
         root.relative(file).is_some_and(|file| {
