@@ -49,8 +49,8 @@ impl<'a> TempFiles<'a> {
 
     /// Makes them all or none. Fails with the position of the one that cannot be made.
     pub fn make(&mut self, wanted: &[TempFileRequest]) -> Result<(), (u32, TempFileError)> {
-        // A call that found its file changed plans again and keeps its locks, so that it cannot lose twice. More locks
-        // could only be taken out of order.
+        // A call that plans again keeps its locks, so that no other writer changes its file a second time. If it needs
+        // another folder it starts over, since locks taken out of order could deadlock.
         if wanted.iter().any(|request| !self.folders.contains_key(&request.folder)) {
             self.release();
         }
@@ -66,6 +66,9 @@ impl<'a> TempFiles<'a> {
     fn make_one(&mut self, request: &TempFileRequest) -> Result<(), TempFileError> {
         if self.read_only {
             return Err(TempFileError::ReadOnly);
+        }
+        if request.root != 0 {
+            return Err(TempFileError::Io("no such root".to_owned()));
         }
         let folder = match self.folders.entry(request.folder.clone()) {
             Entry::Occupied(locked) => locked.into_mut(),
@@ -117,7 +120,7 @@ impl LockedFolder {
         if (own.uid(), own.gid()) != (metadata.uid(), metadata.gid())
             && fchown(&file, Some(metadata.uid()), Some(metadata.gid())).is_err()
         {
-            // One's own file may have a group that one is not in. A write in place keeps the inode, and so that.
+            // One's own file may have a group that one is not in. Only a write in place can keep that group.
             return Err(if own.uid() == metadata.uid() {
                 TempFileError::Unsupported
             } else {

@@ -217,7 +217,7 @@ fn recovery_keeps_what_the_user_wrote_after_the_death() {
 }
 
 #[test]
-fn without_drafts_a_hard_linked_file_is_refused() {
+fn without_temp_files_a_hard_linked_file_is_refused() {
     let tree = script();
     fs::hard_link(tree.root.join("run.sh"), tree.base.join("outside")).unwrap();
     let reply = Bare::new(&tree.root).call("write_file", &replacing()).reply.unwrap();

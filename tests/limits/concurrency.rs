@@ -69,6 +69,26 @@ fn calls_that_are_sent_together_take_effect_in_order_and_are_answered_after_the_
 }
 
 #[test]
+fn calls_keep_their_order_however_long_a_write_waits() {
+    let tree = Tree::with(&[("a", "<0>")]);
+    let mut server = tree.serve(&["--dialect", "gemini"]);
+    let folder = File::open(&tree.root).unwrap();
+    folder.lock().unwrap();
+    for step in 0..20 {
+        let arguments = edit("a", &format!("<{step}>"), &format!("<{}>", step + 1));
+        server.request("tools/call", json!({"name": "replace", "arguments": arguments}));
+    }
+    let read =
+        server.request("tools/call", json!({"name": "read_file", "arguments": {"file_path": "a"}}));
+    std::thread::sleep(Duration::from_millis(1500));
+    folder.unlock().unwrap();
+    drop(server.process.stdin.take());
+    let answers = server.rest();
+    let read = answers.iter().find(|answer| answer["id"] == read).unwrap();
+    assert_eq!([Answer::of(read).text, tree.text("a")], ["<20>", "<20>"]);
+}
+
+#[test]
 fn a_search_beside_an_edit_does_not_make_the_file_stale() {
     let tree = Tree::with(&[("0", "needle one\n")]);
     (1..3000).for_each(|number| tree.put(number.to_string(), "other\n"));
@@ -152,7 +172,7 @@ fn one_abandoned_approval_too_many_frees_the_oldest() {
         server.request("tools/call", params);
         server.receive()
     };
-    let tickets: Vec<_> = (0..=limits::PAUSED_CALLS)
+    let tickets: Vec<_> = (0..=limits::AWAITED_RETRIES)
         .map(|number| write(number, None)["result"]["requestState"].take())
         .collect();
     assert_holds(&Answer::of(&write(0, Some(&tickets[0]))).text, "No such change waits");

@@ -48,7 +48,7 @@ fn calls(dialect: Dialect, round: usize) -> Vec<(&'static str, Value)> {
     calls
 }
 
-/// Change times show also a write that was undone, and a draft that came and went.
+/// Change times show also a write that was undone, and a temporary file that came and went.
 fn state(folder: &Path) -> Vec<String> {
     let entries = fs::read_dir(folder).unwrap().map(|entry| entry.unwrap().path());
     let describe = |path: std::path::PathBuf| {

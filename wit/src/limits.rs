@@ -60,6 +60,8 @@ pub const UNSEEN_LINES: u64 = 20;
 pub const COUNTED_MATCHES: u64 = 10_000;
 /// Calls that may wait for an answer at once. One more ends the oldest.
 pub const PAUSED_CALLS: usize = 256;
+/// Changes that may wait for an MCP client's retry at once. Each holds an instance. One more ends the oldest.
+pub const AWAITED_RETRIES: usize = 64;
 /// After this long, a call that waits for an answer may be forgotten.
 pub const PAUSE_TIME: Duration = Duration::from_secs(3600);
 /// The filters of a search index. Files that do not fit are scanned.

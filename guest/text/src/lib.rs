@@ -12,11 +12,13 @@ mod merge;
 pub mod names;
 pub mod nearest;
 pub mod notebook;
+mod odd_bytes;
 pub mod pages;
 pub mod placeholder;
 pub mod search;
 mod simd;
 mod spelling;
 mod text;
+mod tokens;
 
 pub use text::{Splice, Text, Unwritable, with_lf};

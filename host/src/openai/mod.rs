@@ -10,7 +10,8 @@ use serde_json::{Value, json};
 use ureq::http::Uri;
 use ureq::tls::{RootCerts, TlsConfig, TlsProvider};
 
-use crate::{Error, Model};
+use crate::error::Error;
+use crate::model::Model;
 use reply::Answer;
 
 const ATTEMPTS: usize = 2;
@@ -29,8 +30,19 @@ pub struct OpenAi {
     time_limit: Option<Duration>,
 }
 
-/// Why an attempt failed, and after how long another might not.
-type Failure = (String, Option<Duration>);
+/// Why an attempt gave no answer.
+struct Failure {
+    /// A phrase for the user.
+    why: String,
+    retry: Retry,
+}
+
+enum Retry {
+    Never,
+    After(Duration),
+    /// The endpoint refused the request as it is.
+    IfChanged,
+}
 
 impl OpenAi {
     /// `url` is the API's base, such as `http://localhost:8080/v1`. It serves nothing until it is given a model.
@@ -87,7 +99,7 @@ impl OpenAi {
         Self { time_limit: Some(limit), ..self }
     }
 
-    fn ask(&self, model: &str, prompt: &Prompt) -> Result<Answer, String> {
+    fn ask(&self, model: &str, prompt: &Prompt) -> Result<Answer, Failure> {
         let deadline = Instant::now()
             + self.time_limit.unwrap_or(Duration::from_millis(prompt.time_limit.into()));
         let image = |image: &rootbound_wit::tools::Media| json!({"type": "image_url", "image_url": {"url": format!("data:{};base64,{}", image.mime_type, image.data)}});
@@ -102,16 +114,18 @@ impl OpenAi {
         let mut body = json!({"model": model, "messages": messages, "max_tokens": prompt.max_tokens, "temperature": 0});
         let mut attempts = 1;
         loop {
-            match self.attempt(&body, deadline) {
-                Err((why, None)) if why.starts_with("HTTP 4") && drop_rejected(&mut body, &why) => {
-                    continue;
+            let failure = match self.attempt(&body, deadline) {
+                Ok(answer) => return Ok(answer),
+                Err(failure) => failure,
+            };
+            match failure.retry {
+                Retry::IfChanged if drop_rejected(&mut body, &failure.why) => {}
+                Retry::After(wait) if attempts < ATTEMPTS && Instant::now() + wait < deadline => {
+                    std::thread::sleep(wait);
+                    attempts += 1;
                 }
-                Err((_, Some(wait))) if attempts < ATTEMPTS && Instant::now() + wait < deadline => {
-                    std::thread::sleep(wait)
-                }
-                outcome => return outcome.map_err(|(why, _)| why),
+                _ => return Err(failure),
             }
-            attempts += 1;
         }
     }
 
@@ -130,9 +144,13 @@ impl OpenAi {
             request = request.header("Authorization", format!("Bearer {key}"));
         }
         let failed = |error| match error {
-            ureq::Error::Timeout(_) => ("no answer in time".to_owned(), None),
-            ureq::Error::Json(_) => ("a malformed reply".to_owned(), None),
-            error => (error.to_string(), Some(BACK_OFF)),
+            ureq::Error::Timeout(_) => {
+                Failure { why: "no answer in time".to_owned(), retry: Retry::Never }
+            }
+            ureq::Error::Json(_) => {
+                Failure { why: "a malformed reply".to_owned(), retry: Retry::Never }
+            }
+            error => Failure { why: error.to_string(), retry: Retry::After(BACK_OFF) },
         };
         let mut response = request.send_json(body).map_err(failed)?;
         let status = response.status();
@@ -154,13 +172,16 @@ impl OpenAi {
                 status.as_u16(),
                 reply::error_text(&self.without_secrets(body))
             );
-            return Err((
-                why.trim_end_matches([':', ' ']).to_owned(),
-                (status == 429 || status.is_server_error()).then_some(wait),
-            ));
+            let retry = match status.as_u16() {
+                429 | 500.. => Retry::After(wait),
+                400.. => Retry::IfChanged,
+                _ => Retry::Never,
+            };
+            return Err(Failure { why: why.trim_end_matches([':', ' ']).to_owned(), retry });
         }
         let reply: Value = response.body_mut().read_json().map_err(failed)?;
-        reply::answer(&reply).map_err(|why| (self.without_secrets(why), None))
+        reply::answer(&reply)
+            .map_err(|why| Failure { why: self.without_secrets(why), retry: Retry::Never })
     }
 
     /// An endpoint may quote the key, or the URL with its query.
@@ -208,11 +229,14 @@ impl Model for OpenAi {
             self.vision_model.as_ref().filter(|_| prompt.purpose == Purpose::Transcription);
         let model = for_pages.or(prompt.model.as_ref()).or(self.model.as_ref());
         let answer = model
-            .ok_or_else(|| "no model is named, so nothing left this machine".to_owned())
+            .ok_or_else(|| Failure {
+                why: "no model is named, so nothing left this machine".to_owned(),
+                retry: Retry::Never,
+            })
             .and_then(|model| self.ask(model, prompt));
         let (text, failure) = match answer {
             Ok(Answer { text, cut }) => (Some(text), cut.map(str::to_owned)),
-            Err(why) => (None, Some(why)),
+            Err(Failure { why, .. }) => (None, Some(why)),
         };
         Completion {
             model: model.map_or("no model", String::as_str).to_owned(),

@@ -78,9 +78,7 @@ impl AgentFileReader {
         let mut paths: Vec<_> = kind.paths.iter().filter_map(|choices| choose(choices)).collect();
         for key in &kind.keys {
             let listed = settings.iter().flat_map(|values| strings(values, key));
-            paths.extend(
-                listed.map(|path| self.root.join(expand(path).unwrap_or_else(|| path.into()))),
-            );
+            paths.extend(listed.map(|path| self.root.join(expand(path))));
         }
         paths
     }
@@ -88,12 +86,13 @@ impl AgentFileReader {
 
 /// The first path whose variables are all set. `..` in it takes back the name before, even that of a file.
 fn choose(choices: &[String]) -> Option<PathBuf> {
-    let choice = choices.iter().find(|choice| expand(choice).is_some())?;
-    let (start, rest) = choice
-        .split_once('/')
-        .filter(|(start, _)| start.starts_with(['$', '~']))
-        .unwrap_or((choice, ""));
-    let mut chosen = expand(start)?;
+    let (mut chosen, rest) = choices.iter().find_map(|choice| {
+        let (start, rest) = choice
+            .split_once('/')
+            .filter(|(start, _)| start.starts_with(['$', '~']))
+            .unwrap_or((choice, ""));
+        Some((start_of_choice(start)?, rest))
+    })?;
     for name in Path::new(rest).components() {
         if name == Component::ParentDir {
             chosen.pop();
@@ -104,15 +103,23 @@ fn choose(choices: &[String]) -> Option<PathBuf> {
     Some(chosen)
 }
 
-/// `None` if it needs a variable that is not set, or an unknown home folder.
-fn expand(path: &str) -> Option<PathBuf> {
-    let variable =
-        |name: &str| env::var(name).ok().filter(|value| !value.is_empty()).map(Some).ok_or(());
-    let expanded = shellexpand::env_with_context(path, variable).ok()?;
-    let expanded = shellexpand::tilde_with_context(&expanded, || {
-        env::home_dir().map(|home| with_slashes(&home))
-    });
-    (!expanded.starts_with('~')).then(|| expanded.into_owned().into())
+/// `None` for an unknown home folder, or a variable that is unset or empty.
+fn start_of_choice(start: &str) -> Option<PathBuf> {
+    match start.strip_prefix('$') {
+        Some(name) => {
+            env::var(name).ok().filter(|value| !value.is_empty()).map(|value| expand(&value))
+        }
+        None if start == "~" => env::home_dir(),
+        None => Some(start.into()),
+    }
+}
+
+/// Fills in `~` and the variables of a path that the user wrote. An unset one stays as it is.
+fn expand(path: &str) -> PathBuf {
+    let home = || env::home_dir().map(|home| with_slashes(&home));
+    shellexpand::full_with_context_no_errors(path, home, |name| env::var(name).ok())
+        .into_owned()
+        .into()
 }
 
 /// The rules that have a variable, expanded. The agents do that, and a guest sees no variables.

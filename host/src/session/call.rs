@@ -50,14 +50,15 @@ pub enum Progress {
 /// A change that waits for approval, with the worker that it is paused in. Dropping it frees both.
 pub struct Paused {
     pub proposal: Proposal,
-    call: Begun,
+    call: StartedCall,
     worker: Worker,
 }
 
-struct Begun {
+struct StartedCall {
     id: u64,
     root: Arc<OpenRoot>,
-    started: Instant,
+    /// When it started.
+    time: Instant,
 }
 
 impl Session {
@@ -89,9 +90,9 @@ impl Session {
     }
 
     pub fn declarations(&self) -> Result<Vec<Declaration>, SetupError> {
-        let declared = self.begin().and_then(|begun| {
+        let declared = self.start_call().and_then(|started| {
             let mut worker = self.pool.take();
-            worker.prepare(&self.spec, &begun.root)?;
+            worker.prepare(&self.spec, &started.root)?;
             let declared = worker.declarations()?;
             self.pool.put(worker);
             Ok(declared)
@@ -118,11 +119,11 @@ impl Session {
         }
         let _read_turn = (effect == Effect::Reads).then(|| self.read_turns.acquire_blocking());
         let write_turn = (effect == Effect::Writes).then(|| self.write_turn.lock());
-        let begun = self.begin()?;
+        let started = self.start_call()?;
         let mut worker = self.pool.take();
-        worker.prepare(&self.spec, &begun.root)?;
-        let step = worker.call(begun.id, call, approval, watch)?;
-        self.go_on(begun, worker, step, write_turn, watch)
+        worker.prepare(&self.spec, &started.root)?;
+        let step = worker.call(started.id, call, approval, watch)?;
+        self.run(started, worker, step, write_turn, watch)
     }
 
     pub fn decide(
@@ -136,24 +137,24 @@ impl Session {
         let answer =
             if (watch.is_cancelled)() { Answer::Cancel } else { Answer::Decision(decision) };
         let step = worker.resume(call.id, &answer, Some(watch))?;
-        self.go_on(call, worker, step, Some(write_turn), watch)
+        self.run(call, worker, step, Some(write_turn), watch)
     }
 
-    /// Blocks until the index that a search has begun is complete.
+    /// Blocks until the index that a search has started is complete.
     pub fn wait_for_index(&self) {
         while self.searches.build_index() {}
     }
 
-    fn begin(&self) -> Result<Begun, Stop> {
-        Ok(Begun {
+    fn start_call(&self) -> Result<StartedCall, Stop> {
+        Ok(StartedCall {
             root: self.spec.root.current().map_err(Stop::NoRoot)?,
             id: self.state.next_call_id(),
-            started: Instant::now(),
+            time: Instant::now(),
         })
     }
 
     /// Rules that the user has added during a wait hold for the rest of the call.
-    fn check_after_wait(&self, call: &Begun, worker: &mut Worker) -> Result<(), Stop> {
+    fn check_after_wait(&self, call: &StartedCall, worker: &mut Worker) -> Result<(), Stop> {
         if !Arc::ptr_eq(&call.root, &self.spec.root.current().map_err(Stop::NoRoot)?) {
             return Err(Stop::RootReplaced);
         }
@@ -161,9 +162,9 @@ impl Session {
     }
 
     /// Takes a read or a write to its end, or to a question for the user.
-    fn go_on(
+    fn run(
         &self,
-        call: Begun,
+        call: StartedCall,
         mut worker: Worker,
         mut step: Step,
         mut write_turn: Option<MutexGuard<()>>,
@@ -183,13 +184,13 @@ impl Session {
                 _ if is_cancelled() => Answer::Cancel,
                 Request::State(request) => Answer::State(self.state.serve(&request)?),
                 Request::Approve(proposal) => {
-                    drop(temp_files);
+                    temp_files.release();
                     return Ok(Progress::Proposed(Box::new(Paused { proposal, call, worker })));
                 }
                 Request::TempFiles(wanted) => {
                     let was_writing = temp_files.are_held();
                     let made = temp_files.make(&wanted);
-                    if call.started.elapsed() >= limits::RECHECK_TIME {
+                    if call.time.elapsed() >= limits::RECHECK_TIME {
                         self.check_after_wait(&call, &mut worker)?;
                     }
                     // The wait for the lock may have been long.
@@ -211,7 +212,7 @@ impl Session {
                 }
                 Request::Scan(_) => Answer::Cancel,
             };
-            // A write that has begun is not interrupted.
+            // A write that has started is not interrupted.
             step = worker.resume(call.id, &answer, (!temp_files.are_held()).then_some(watch))?;
         }
     }
@@ -220,20 +221,20 @@ impl Session {
     fn search(&self, call: &Call, watch: &Watch) -> Result<Outcome, Stop> {
         let _turn = self.search_turns.acquire_blocking();
         let _running = self.searches.begin();
-        let begun = self.begin()?;
+        let started = self.start_call()?;
         let scanners = Scanners {
             spec: self.spec.clone(),
             pool: self.pool.clone(),
-            root: begun.root.clone(),
+            root: started.root.clone(),
             watch: watch.clone(),
         };
         let mut leader = self.searches.leader.lock();
         if !leader.is_running() {
             *leader = self.pool.take();
         }
-        leader.prepare(&self.spec, &begun.root)?;
+        leader.prepare(&self.spec, &started.root)?;
         leader.sync_changes(&self.spec)?;
-        let mut step = leader.call(begun.id, call, Approval::Ask, watch)?;
+        let mut step = leader.call(started.id, call, Approval::Ask, watch)?;
         loop {
             let answer = match step {
                 Step::Done(outcome) => return Ok(outcome),
@@ -247,15 +248,16 @@ impl Session {
                     });
                     let scanned = scanners.scan(&mut leader, round.jobs);
                     scanned.and_then(|found| {
-                        self.check_after_wait(&begun, &mut leader).map(|()| Answer::Scanned(found))
+                        self.check_after_wait(&started, &mut leader)
+                            .map(|()| Answer::Scanned(found))
                     })
                 }
                 Step::Paused(_) => Ok(Answer::Cancel),
             };
             // If the host gives up, the call is still paused in the leader.
             let answer =
-                answer.inspect_err(|_| _ = leader.resume(begun.id, &Answer::Cancel, None))?;
-            step = leader.resume(begun.id, &answer, Some(watch))?;
+                answer.inspect_err(|_| _ = leader.resume(started.id, &Answer::Cancel, None))?;
+            step = leader.resume(started.id, &answer, Some(watch))?;
         }
     }
 }

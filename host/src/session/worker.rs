@@ -68,7 +68,7 @@ impl Worker {
 
     pub fn sync_agent_files(&mut self, spec: &WorkerSpec) -> Result<(), Stop> {
         let files = spec.agent_files.current().map_err(Stop::UnreadableRules)?;
-        if is_news(&mut self.running()?.agent_files, &files) {
+        if update(&mut self.running()?.agent_files, &files) {
             self.invoke(None, |guest, store, handle| {
                 guest.call_set_agent_files(store, handle, &files)
             })?;
@@ -79,7 +79,7 @@ impl Worker {
     /// Tells the instance what has changed in git and in the tree since its last search.
     pub fn sync_changes(&mut self, spec: &WorkerSpec) -> Result<(), Stop> {
         let repository = spec.git.repository();
-        if is_news(&mut self.running()?.repository, &repository) {
+        if update(&mut self.running()?.repository, &repository) {
             self.invoke(None, |guest, store, handle| {
                 guest.call_set_repository(store, handle, &repository)
             })?;
@@ -176,7 +176,7 @@ impl Worker {
     }
 }
 
-/// Notes a value as told. Returns whether it differs from the one that was told before.
-fn is_news<T>(told: &mut Option<Arc<T>>, value: &Arc<T>) -> bool {
-    told.replace(value.clone()).is_none_or(|before| !Arc::ptr_eq(&before, value))
+/// Records what an instance is about to be told. Returns whether that differs from what it knows.
+fn update<T>(known: &mut Option<Arc<T>>, value: &Arc<T>) -> bool {
+    known.replace(value.clone()).is_none_or(|before| !Arc::ptr_eq(&before, value))
 }

@@ -1,4 +1,6 @@
 //! Lets another model find the passage that an edit means, when its old text does not match once.
+//!
+//! The prompt and its JSON keys are the same in every dialect, since only that other model reads them.
 
 use rootbound_core::tools::{self, Intent, Plan, PlanError, Target};
 use rootbound_text::{ladder, lines, with_lf};

@@ -1,5 +1,6 @@
 //! The dialects. Each is a folder that holds its tools' names, parameters and layouts, and one [`Description`].
-//! No tool logic is here, and the modules beside those folders ask only the description.
+//! The modules beside those folders hold what dialects share: layouts, errors, and the formats of settings and rules.
+//! They ask the description, never which dialect it is. No tool logic is here.
 
 mod about;
 mod arguments;

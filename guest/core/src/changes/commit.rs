@@ -34,40 +34,50 @@ pub async fn commit(
     set: &ChangeSet,
     is_allowed: &dyn Fn() -> Result<(), ChangeError>,
 ) -> Result<Committed, ChangeError> {
-    let mut progress = Progress::default();
-    let mut outcome = apply(workspace, host, set, is_allowed, &mut progress).await;
+    let mut done = Done::default();
+    let mut outcome = apply(workspace, host, set, is_allowed, &mut done).await;
     if let Err(error) = &mut outcome
-        && progress.published > 0
+        && done.landed > 0
     {
-        let inverse = set.inverse_of_first(progress.published);
-        let mut undone = Progress::default();
+        let inverse = set.inverse_of_first(done.landed);
+        let mut undone = Done::default();
         _ = apply(workspace, host, &inverse, &|| Ok(()), &mut undone).await;
-        let left = inverse.changes()[undone.published..].iter();
-        error.not_restored = left.map(|change| RootPath::clone(change.file())).collect();
+        let left = &inverse.changes()[undone.landed..];
+        if !left.is_empty() {
+            error.cause = half_done(left);
+        }
     }
-    // Both are best efforts. Not every file system syncs folders, and another writer may have filled a new one.
+    // Errors are dropped: not every file system syncs folders, and another writer may have filled a new one.
     if outcome.is_ok() {
         let files = set.changes().iter().flat_map(FileChange::files).map(|file| &**file);
-        let folders: BTreeSet<_> = files
-            .chain(&progress.new_folders)
-            .map(|file| (file.root, file.path.parent()))
-            .collect();
+        let folders: BTreeSet<_> =
+            files.chain(&done.new_folders).map(|file| (file.root, file.path.parent())).collect();
         for (root, folder) in folders {
             _ = workspace.root(root).sync_folder(folder);
         }
     } else {
-        for folder in progress.new_folders.iter().rev() {
+        for folder in done.new_folders.iter().rev() {
             _ = workspace.root(folder.root).remove_empty_folder(&folder.path);
         }
     }
     outcome
 }
 
+/// Which files were left changed matters more than why the write failed.
+fn half_done(left: &[FileChange]) -> Cause {
+    let paths: Vec<_> = left.iter().map(|change| change.file().path.to_string()).collect();
+    Cause::Other(format!(
+        "The change failed halfway, and could not be taken back in: {}. Tell the user.",
+        paths.join(", ")
+    ))
+}
+
+/// What a write has done so far, to be synced or taken back.
 #[derive(Default)]
-struct Progress {
+struct Done {
     new_folders: Vec<RootPath>,
-    /// How many changes have landed.
-    published: usize,
+    /// How many changes are in place.
+    landed: usize,
 }
 
 async fn apply(
@@ -75,7 +85,7 @@ async fn apply(
     host: &Host,
     set: &ChangeSet,
     is_allowed: &dyn Fn() -> Result<(), ChangeError>,
-    progress: &mut Progress,
+    done: &mut Done,
 ) -> Result<Committed, ChangeError> {
     let changes = set.changes();
     if changes.is_empty() {
@@ -84,13 +94,10 @@ async fn apply(
     let root_of = |change: &FileChange| workspace.root(change.file().root);
     let failed = |change: &FileChange, cause: Cause| ChangeError::new(change.file(), cause);
     for file in changes.iter().filter_map(FileChange::new_file) {
-        let made = workspace.root(file.root).make_folders_for(file, &mut progress.new_folders);
+        let made = workspace.root(file.root).make_folders_for(file, &mut done.new_folders);
         made.map_err(|error| ChangeError::new(file, error))?;
     }
-    let (mut temp_files, leases) = match Locks::take(workspace, host, set).await? {
-        Locks::Host(temp_files) => (temp_files, Default::default()),
-        Locks::Leases(leases) => (Default::default(), leases),
-    };
+    let Locks { mut temp_files, leases } = Locks::take(workspace, host, set).await?;
     is_allowed()?;
 
     let keep_alive = || leases.values().for_each(Lease::keep_alive);
@@ -113,8 +120,8 @@ async fn apply(
     }
 
     for (change, ready) in changes.iter().zip(staged) {
-        publish(root_of(change), change, ready).map_err(|cause| failed(change, cause))?;
-        progress.published += 1;
+        land(root_of(change), change, ready).map_err(|cause| failed(change, cause))?;
+        done.landed += 1;
     }
     Ok(committed)
 }
@@ -165,7 +172,7 @@ fn verify(root: &Root, change: &FileChange, committed: &mut Committed) -> Result
     }
 }
 
-fn publish(root: &Root, change: &FileChange, staged: Staged) -> Result<(), Cause> {
+fn land(root: &Root, change: &FileChange, staged: Staged) -> Result<(), Cause> {
     match (staged, change) {
         (Staged::Rewrite(rewrite), _) => rewrite.finish(),
         (Staged::TempFile(temp_file), FileChange::Create { file, .. }) => temp_file.create(file),

@@ -18,10 +18,11 @@ type Folder<'a> = (RootId, &'a RelPath);
 /// waits for one that waits for it.
 type ByFolder<'a> = BTreeMap<Folder<'a>, Vec<(&'a Writable, bool)>>;
 
-pub enum Locks<'a> {
-    /// The host has locked the folders, and made a temporary file for each path.
-    Host(HashMap<&'a RootPath, TempFile<'a>>),
-    Leases(BTreeMap<Folder<'a>, Lease<'a>>),
+/// Either the host locks the folders, or the guest takes leases. The other map is empty.
+pub struct Locks<'a> {
+    /// The temporary file that the host has made for each path.
+    pub temp_files: HashMap<&'a RootPath, TempFile<'a>>,
+    pub leases: BTreeMap<Folder<'a>, Lease<'a>>,
 }
 
 impl<'a> Locks<'a> {
@@ -43,7 +44,7 @@ impl<'a> Locks<'a> {
         if host.services.temp_files
             && let Some(temp_files) = ask_host(workspace, host, &folders).await?
         {
-            return Ok(Self::Host(temp_files));
+            return Ok(Self { temp_files, leases: BTreeMap::new() });
         }
         let mut leases = BTreeMap::new();
         for (&(root, folder), files) in &folders {
@@ -52,7 +53,7 @@ impl<'a> Locks<'a> {
                 .map_err(|cause| ChangeError::new(files[0].0, cause))?;
             leases.insert((root, folder), lease);
         }
-        Ok(Self::Leases(leases))
+        Ok(Self { temp_files: HashMap::new(), leases })
     }
 }
 

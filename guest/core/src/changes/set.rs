@@ -42,8 +42,6 @@ pub enum FileChange {
 pub struct ChangeError {
     pub file: Box<RootPath>,
     pub cause: Cause,
-    /// Files that were changed before the failure, and could not be changed back.
-    pub not_restored: Box<[RootPath]>,
 }
 
 impl ChangeSet {
@@ -130,6 +128,6 @@ impl FileChange {
 
 impl ChangeError {
     pub fn new(file: &RootPath, cause: impl Into<Cause>) -> Self {
-        Self { file: Box::new(file.clone()), cause: cause.into(), not_restored: Box::default() }
+        Self { file: Box::new(file.clone()), cause: cause.into() }
     }
 }

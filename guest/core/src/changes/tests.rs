@@ -115,10 +115,7 @@ fn a_rename_that_fails_takes_back_those_before_it() {
             FileChange::Create { file: long, after: content("") },
         ];
         let error = run(&tree, ChangeSet::new(changes).unwrap(), temp_files).unwrap_err();
-        assert_eq!(
-            (error.cause, error.not_restored),
-            (Cause::Io("the name is too long".to_owned()), Box::default())
-        );
+        assert_eq!(error.cause, Cause::Io("the name is too long".to_owned()));
         assert_eq!(tree.files(), before);
     }
 }

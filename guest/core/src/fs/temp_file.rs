@@ -14,7 +14,8 @@ pub fn is_temporary(name: &str) -> bool {
     name.get(..PREFIX.len()).is_some_and(|start| start.eq_ignore_ascii_case(PREFIX))
 }
 
-/// Where the host makes a folder's temporary files. The names are fixed, so a dead process's are found without a listing.
+/// Where the host makes a folder's temporary files. The names never change, so a dead process's are found without a
+/// listing, whichever version it ran.
 pub fn temp_path(folder: &RelPath, number: usize) -> RelPathBuf {
     folder.join(&numbered(&format!("{PREFIX}draft"), number))
 }

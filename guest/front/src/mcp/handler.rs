@@ -21,17 +21,32 @@ use super::{content, progress};
 use crate::backend::{Backend, Outcome, PendingChange, Watch};
 
 const APPROVAL_KEY: &str = "approval";
-/// How long a call waits for those that were sent before it.
-const ORDER_TIME: Duration = Duration::from_secs(1);
+/// How long a write waits for the reads that were sent before it.
+const READS_TIME: Duration = Duration::from_secs(1);
 
 pub struct Handler {
     backend: Arc<dyn Backend>,
     approval: Approval,
-    /// Makes calls that are sent together take effect in the order sent. Reads share it, and a write has it alone.
-    order: RwLock<()>,
+    /// Calls take it in the order sent. A write keeps it until it is done, so every later call sees its outcome.
+    queue: Mutex<()>,
+    /// Each running read holds it for reading.
+    reads: RwLock<()>,
     /// Held while the user looks at a change, so that the next is planned on its outcome.
     turn_to_ask: Mutex<()>,
     retries: Retries,
+}
+
+struct ToolCall {
+    name: String,
+    arguments: Value,
+    /// `None` if there is no such tool.
+    effect: Option<Effect>,
+}
+
+impl ToolCall {
+    fn digest(&self) -> u64 {
+        retries::digest(&self.name, self.arguments.clone())
+    }
 }
 
 type Context = RequestContext<RoleServer>;
@@ -60,65 +75,39 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let started = Instant::now();
-        let name = request.name.into_owned();
-        let effect = self.backend.effect(&name);
-        let arguments = Value::Object(request.arguments.unwrap_or_default());
+        let call = ToolCall {
+            effect: self.backend.effect(&request.name),
+            name: request.name.into_owned(),
+            arguments: Value::Object(request.arguments.unwrap_or_default()),
+        };
         // Where the client cannot be asked, its own prompt for the tool call was the approval.
-        let asks = effect == Some(Effect::Writes)
-            && self.approval != Approval::Auto
-            && can_elicit(&context);
-        let by_retry = context
+        let asks = call.effect == Some(Effect::Writes) && can_elicit(&context);
+        let approval = if asks { self.approval } else { Approval::Auto };
+        let can_retry = context
             .protocol_version()
             .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
-        let digest = if asks && by_retry { retries::digest(&name, arguments.clone()) } else { 0 };
-        let _turn = if asks && !by_retry { Some(self.turn_to_ask.lock().await) } else { None };
 
-        let mut outcome = if let Some(ticket) = &request.request_state {
-            let response = Response::of(
-                request.input_responses.as_ref().and_then(|answers| answers.get(APPROVAL_KEY)),
-            );
-            match self.retries.take(ticket, digest) {
-                Some(change) => self.decide(change, response, &context).await,
-                None => Outcome::Done(Reply::error(
-                    "No such change waits for approval, and nothing was written. Send the call afresh.",
-                )),
+        let outcome = match &request.request_state {
+            Some(ticket) => {
+                let answers = request.input_responses.as_ref();
+                let response = Response::of(answers.and_then(|answers| answers.get(APPROVAL_KEY)));
+                self.resume(&call, ticket, response, &context).await
             }
-        } else {
-            let (backend, tool) = (self.backend.clone(), name.clone());
-            let approval = if asks { self.approval } else { Approval::Auto };
-            self.run(effect, &context, move |watch| {
-                backend.call(tool, arguments.to_string(), approval, watch)
-            })
-            .await
+            None if can_retry || approval == Approval::Auto => {
+                self.start(&call, approval, &context).await
+            }
+            None => Outcome::Done(self.call_and_ask(&call, approval, &context).await),
         };
-        loop {
-            outcome = match outcome {
-                Outcome::Done(reply) if effect.is_none() => {
-                    return Err(ErrorData::invalid_params(reply.text(), None));
-                }
-                Outcome::Done(reply) => {
-                    log::debug!(
-                        "{name}: {} in {:.1?}",
-                        if reply.is_error { "failed" } else { "done" },
-                        started.elapsed()
-                    );
-                    return Ok(content::result(reply, context.protocol_version()).into());
-                }
-                Outcome::Proposed(change) if by_retry => {
-                    let question = InputRequest::Elicitation(approval::question(change.proposal()));
-                    let ticket = self.retries.put(digest, change);
-                    return Ok(InputRequiredResult::new(
-                        Some([(APPROVAL_KEY.to_owned(), question)].into()),
-                        Some(ticket),
-                    )
-                    .into());
-                }
-                Outcome::Proposed(change) => {
-                    let question = approval::question(change.proposal());
-                    let response = approval::ask(&context, question).await;
-                    self.decide(change, response, &context).await
-                }
-            };
+        match outcome {
+            Outcome::Proposed(change) => Ok(self.ask_for_retry(&call, change).into()),
+            Outcome::Done(reply) if call.effect.is_none() => {
+                Err(ErrorData::invalid_params(reply.text(), None))
+            }
+            Outcome::Done(reply) => {
+                let ending = if reply.is_error { "failed" } else { "done" };
+                log::debug!("{}: {ending} in {:.1?}", call.name, started.elapsed());
+                Ok(content::result(reply, context.protocol_version()).into())
+            }
         }
     }
 }
@@ -128,9 +117,57 @@ impl Handler {
         Self {
             backend,
             approval,
-            order: RwLock::default(),
+            queue: Mutex::default(),
+            reads: RwLock::default(),
             turn_to_ask: Mutex::default(),
             retries: Retries::new(),
+        }
+    }
+
+    async fn start(&self, call: &ToolCall, approval: Approval, context: &Context) -> Outcome {
+        let (backend, name, arguments) =
+            (self.backend.clone(), call.name.clone(), call.arguments.to_string());
+        self.run(call.effect, context, move |watch| backend.call(name, arguments, approval, watch))
+            .await
+    }
+
+    /// Before revision 2026-07-28, the server asks the user while the call stays open.
+    async fn call_and_ask(&self, call: &ToolCall, approval: Approval, context: &Context) -> Reply {
+        let _turn = self.turn_to_ask.lock().await;
+        let mut outcome = self.start(call, approval, context).await;
+        loop {
+            let change = match outcome {
+                Outcome::Done(reply) => return reply,
+                Outcome::Proposed(change) => change,
+            };
+            let response = approval::ask(context, approval::question(change.proposal())).await;
+            outcome = self.decide(change, response, context).await;
+        }
+    }
+
+    /// Since that revision, the call ends with the question, and the client sends it again with the answer.
+    fn ask_for_retry(
+        &self,
+        call: &ToolCall,
+        change: Box<dyn PendingChange>,
+    ) -> InputRequiredResult {
+        let question = InputRequest::Elicitation(approval::question(change.proposal()));
+        let ticket = self.retries.put(call.digest(), change);
+        InputRequiredResult::new(Some([(APPROVAL_KEY.to_owned(), question)].into()), Some(ticket))
+    }
+
+    async fn resume(
+        &self,
+        call: &ToolCall,
+        ticket: &str,
+        response: Response,
+        context: &Context,
+    ) -> Outcome {
+        match self.retries.take(ticket, call.digest()) {
+            Some(change) => self.decide(change, response, context).await,
+            None => Outcome::Done(Reply::error(
+                "No such change waits for approval, and nothing was written. Send the call afresh.",
+            )),
         }
     }
 
@@ -143,13 +180,15 @@ impl Handler {
     ) -> Outcome {
         let watch = progress::watch(context);
         let step = blocking(move || step(&watch));
+        let turn = self.queue.lock().await;
         if effect == Some(Effect::Writes) {
-            let _alone = timeout(ORDER_TIME, self.order.write()).await;
+            _ = timeout(READS_TIME, self.reads.write()).await;
             return step.await;
         }
-        let shared = timeout(ORDER_TIME, self.order.read()).await;
-        // A search may take long, so later calls do not wait for it.
-        let _shared = shared.ok().filter(|_| effect == Some(Effect::Reads));
+        // A search may take long, so later writes do not wait for it.
+        let _reading =
+            if effect == Some(Effect::Reads) { Some(self.reads.read().await) } else { None };
+        drop(turn);
         step.await
     }
 

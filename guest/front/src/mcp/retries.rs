@@ -30,7 +30,7 @@ impl Retries {
     /// Keeps a change until it is taken, expires, or is the oldest of too many. Returns its ticket.
     pub fn put(&self, digest: u64, change: Box<dyn PendingChange>) -> String {
         let mut table = self.table();
-        if table.waiting.len() == limits::PAUSED_CALLS {
+        if table.waiting.len() == limits::AWAITED_RETRIES {
             table.waiting.pop_first();
         }
         let ticket = table.next_ticket;

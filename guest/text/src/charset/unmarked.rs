@@ -3,19 +3,19 @@
 use encoding_rs::{UTF_16BE, UTF_16LE};
 
 use super::Charset;
-use crate::{binary, simd};
+use crate::{odd_bytes, simd};
 
 /// So many units are not all printable by chance.
 const MANY_UNITS: usize = 64;
 
 /// In any script, its spaces and line breaks have a zero byte, and no unit is a control character.
 pub(super) fn utf16(head: &[u8]) -> Option<Charset> {
-    let sample = &head[..head.len().min(binary::HEAD_BYTES)];
+    let sample = &head[..head.len().min(odd_bytes::HEAD_BYTES)];
     let starts_as_ascii = sample.iter().take(64).all(|byte| (b'\t'..0x80).contains(byte));
     if starts_as_ascii
         || !simd::has_nul(sample)
         || !sample.len().is_multiple_of(2)
-        || binary::is_text_with_stray_bytes(sample)
+        || odd_bytes::is_text_with_stray_bytes(sample)
     {
         return None;
     }
@@ -32,7 +32,7 @@ fn ascii_if_text(sample: &[u8], charset: Charset) -> Option<usize> {
     // The end of a sample may cut a character.
     let text = text
         .strip_suffix('\u{FFFD}')
-        .filter(|_| sample.len() == binary::HEAD_BYTES)
+        .filter(|_| sample.len() == odd_bytes::HEAD_BYTES)
         .unwrap_or(&text);
     let is_odd = |c: char| {
         (c.is_control() && !"\t\n\r\u{C}\u{1B}".contains(c))

@@ -4,7 +4,7 @@
 //! An exact match is written as it was sent, and a loose one is merged.
 
 mod margin;
-mod tokens;
+mod spacing;
 
 use std::borrow::Cow;
 use std::ops::Range;
@@ -13,7 +13,6 @@ use memchr::memmem;
 
 use crate::spelling::{self, plain};
 use crate::{Splice, lines, merge};
-pub(crate) use tokens::would_fuse;
 
 /// Counting stops here, since overlapping matches take quadratic time.
 pub const MAX_COUNTED: usize = 1000;
@@ -51,7 +50,7 @@ const RUNGS: [(Rung, Find); 5] = [
     (Rung::Typography, find_typographic),
     (Rung::TrailingSpace, |text, old| find_lines(text, old, str::trim_end)),
     (Rung::Indentation, |text, old| find_lines(text, old, str::trim)),
-    (Rung::Spacing, tokens::find),
+    (Rung::Spacing, spacing::find),
 ];
 
 /// Works out where `new` goes in place of `old`, which is not empty. All three texts have LF endings.

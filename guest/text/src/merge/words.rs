@@ -7,7 +7,7 @@ use std::ops::Range;
 use similar::DiffTag;
 
 use super::pieces::{is_word, tokens};
-use crate::{diff, ladder, spelling};
+use crate::{diff, spelling, tokens};
 
 /// How many lines up or down a changed line is looked for, which keeps the work linear.
 const REACH: usize = 30;
@@ -253,7 +253,7 @@ impl Hunk<'_> {
             let is_like_for_like = changed.text == replaced.text
                 || (is_operator(changed.text) && is_operator(replaced.text));
             if (!is_word(kept.text) || is_like_for_like)
-                && !ladder::would_fuse(left.text, right.text)
+                && !tokens::would_fuse(left.text, right.text)
             {
                 return Some(stored);
             }

@@ -15,7 +15,7 @@ use rootbound_core::fs::encoding_guess;
 const NOTE_CHARACTERS: usize = 50_000;
 const DISPLAY_CHARACTERS: usize = 1 << 20;
 
-/// The replacements of a call that has either the two strings or a list.
+/// The replacements of a call that has either the two strings or a list, for dialects that use these names.
 pub fn replacements(
     old_string: &Option<String>,
     new_string: &Option<String>,
