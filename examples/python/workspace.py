@@ -95,12 +95,11 @@ class Workspace:
         text = json.dumps(arguments)
         step = self._invoke("[method]session.call", self._session, tool, text, "ask")
         while step.tag == "paused":
-            pause, answer = step.payload, Variant("cancel")
+            # An `answer` is such a bare payload, and `None` stands for `cancel`.
+            pause, answer = step.payload, None
             if pause.request.tag == "approve":
                 accepted = approve(pause.request.payload.diff)
-                answer = Variant(
-                    "decision", Variant("accept" if accepted else "decline")
-                )
+                answer = Variant("accept" if accepted else "decline")
             step = self._invoke(
                 "[method]session.resume", self._session, pause.call, answer
             )
