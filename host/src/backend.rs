@@ -20,6 +20,10 @@ impl Backend for SessionBackend {
         self.0.declarations()
     }
 
+    fn roots(&self) -> Vec<(String, bool)> {
+        self.0.roots()
+    }
+
     fn effect(&self, tool: &str) -> Option<Effect> {
         self.0.effect(tool)
     }

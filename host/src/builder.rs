@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use rootbound_front::Backend;
 use rootbound_wit::host::Services;
-use rootbound_wit::session::{Decision, Proposal, Purpose};
+use rootbound_wit::session::{Decision, OtherRoot, Proposal, Purpose};
 use rootbound_wit::tools::Modality;
 use rootbound_wit::{Config, Dialect, limits};
 
@@ -15,10 +15,11 @@ use crate::backend::SessionBackend;
 use crate::code_cache;
 use crate::engine::Engine;
 use crate::error::Error;
+use crate::history::{History, Recorder};
 use crate::indexing::Indexing;
 use crate::model::Model;
-use crate::outside::{self, AgentFileReader, Git, with_slashes};
-use crate::root::Root;
+use crate::outside::{self, AgentFileReader, Git, real_path, with_slashes};
+use crate::root::{Root, Roots};
 use crate::sandbox::Bounds;
 use crate::session::{Session, SharedState, WorkerSpec};
 use crate::threads::outside_async;
@@ -37,13 +38,15 @@ pub struct Builder {
     engine: Option<Engine>,
     compiler: Option<Command>,
     indexing: Indexing,
+    history: Option<History>,
     reads_user_files: bool,
+    takes_agent_roots: bool,
     scanners: Option<usize>,
     bounds: Bounds,
 }
 
 impl Workspace {
-    /// Starts to describe a workspace whose tools reach `root` and nothing else.
+    /// Starts to describe a workspace whose tools reach `root`, and nothing else unless more roots are added.
     pub fn builder(root: impl AsRef<Path>) -> Builder {
         Builder::new(root.as_ref())
     }
@@ -62,7 +65,9 @@ impl Builder {
             engine: None,
             compiler: None,
             indexing: Indexing::default(),
+            history: None,
             reads_user_files: true,
+            takes_agent_roots: false,
             scanners: None,
             bounds: Bounds { memory: limits::INSTANCE_BYTES, time: limits::CALL_TIME },
         }
@@ -73,7 +78,32 @@ impl Builder {
         self.configure(|config| config.dialect = dialect)
     }
 
-    /// Offers no tool that writes, and grants the root read-only.
+    /// Adds a root that may be written. Relative paths still start at the first.
+    pub fn root(self, folder: impl AsRef<Path>) -> Self {
+        self.configure(|config| config.other_roots.push(other_root(folder.as_ref(), false)))
+    }
+
+    /// Adds a root that the sandbox grants read-only.
+    pub fn read_root(self, folder: impl AsRef<Path>) -> Self {
+        self.configure(|config| config.other_roots.push(other_root(folder.as_ref(), true)))
+    }
+
+    /// Adds the roots that the user's own settings name for the dialect's agent.
+    pub fn agent_roots(self) -> Self {
+        Self { takes_agent_roots: true, ..self }
+    }
+
+    /// Lets what a rule in gitignore syntax matches be read and not changed.
+    pub fn protect(self, rule: impl Into<String>) -> Self {
+        self.configure(|config| config.protect.push(rule.into()))
+    }
+
+    /// Also saves each change there, so that another process can list it and take it back.
+    pub fn history(self, history: History) -> Self {
+        Self { history: Some(history), ..self }
+    }
+
+    /// Offers no tool that writes, and grants the roots read-only.
     pub fn read_only(self) -> Self {
         self.configure(|config| config.read_only = Some(true))
     }
@@ -88,7 +118,7 @@ impl Builder {
         self.configure(|config| config.modalities = Some(modalities.to_vec()))
     }
 
-    /// Sets any other field of [`Config`]. The root and the models are the host's to set.
+    /// Sets any other field of [`Config`]. The first root and the models are the host's to set.
     pub fn configure(mut self, change: impl FnOnce(&mut Config)) -> Self {
         change(&mut self.config);
         self
@@ -145,7 +175,7 @@ impl Builder {
         Self { bounds: Bounds { time, ..self.bounds }, ..self }
     }
 
-    /// Grants the root and starts the session. The first call in a process loads or compiles the component.
+    /// Grants the roots and starts the session. The first call in a process loads or compiles the component.
     pub fn open(mut self) -> Result<Workspace, Error> {
         let approver = self.approver.take();
         Ok(Workspace { session: Arc::new(outside_async(|| self.open_session())?), approver })
@@ -159,20 +189,19 @@ impl Builder {
 
     fn open_session(self) -> Result<Session, Error> {
         let Self { mut config, model, bounds, .. } = self;
-        let root = Root::open(&self.root)?;
-        let engine = self.engine.map_or_else(|| Engine::shared(root.path(), self.compiler), Ok)?;
-        let aliases = spellings(&self.root).into_iter().filter(|alias| alias != root.path());
-        config
-            .root_aliases
-            .get_or_insert_default()
-            .extend(aliases.map(|alias| with_slashes(&alias)));
-        // Compiled code runs outside the sandbox, so no tool may touch it.
-        for cache in code_cache::all_folders().chain(engine.cache.clone()) {
-            config
-                .deny
-                .get_or_insert_default()
-                .extend(cache.strip_prefix(root.path()).map(rule_for_folder));
+        let mut roots = Roots(Vec::new());
+        let mut named = Vec::new();
+        add_root(&mut roots, &mut named, &self.root, config.is_read_only())?;
+        for other in std::mem::take(&mut config.other_roots) {
+            add_root(
+                &mut roots,
+                &mut named,
+                other.folder.as_ref(),
+                other.read_only || config.is_read_only(),
+            )?;
         }
+        let engine =
+            self.engine.map_or_else(|| Engine::shared(&roots.paths(), self.compiler), Ok)?;
         config.models = vec![Purpose::Correction, Purpose::Transcription];
         config.models.retain(|purpose| model.as_ref().is_some_and(|model| model.serves(*purpose)));
 
@@ -180,32 +209,82 @@ impl Builder {
         if config.home_settings.is_some() {
             facts.paths.user_settings.clear();
         }
+        let project = roots.0[0].path().to_owned();
+        if self.takes_agent_roots && self.reads_user_files {
+            for folder in AgentFileReader::more_roots(&project, &facts.paths)? {
+                add_root(&mut roots, &mut named, &folder, config.is_read_only())?;
+            }
+        }
+        config.root = Some(named[0].folder.clone());
+        config.other_roots = named;
+        // Compiled code runs outside the sandbox, and the history holds what files were. No tool may touch either.
+        let histories = History::usual_folders()
+            .chain(self.history.iter().map(|history| history.folder().to_owned()));
+        let private = code_cache::all_folders()
+            .chain(engine.cache.clone())
+            .chain(histories)
+            .map(|folder| real_path(&folder));
+        let is_in_reach = |folder: &PathBuf| {
+            roots.paths().iter().any(|root| folder.starts_with(root) || root.starts_with(folder))
+        };
+        let private = private.filter(is_in_reach).map(|folder| with_slashes(&folder)).collect();
+        let history = self.history.map(|history| Recorder::new(history, &roots));
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let scanners = self.scanners.unwrap_or_else(cores).clamp(1, MOST_SCANNERS) as u32;
         let indexing = if config.is_one_shot() { Indexing::Off } else { self.indexing };
         let spec = WorkerSpec {
             agent_files: AgentFileReader::new(
-                root.path(),
+                &project,
                 self.reads_user_files.then_some(facts.paths),
+                private,
             ),
-            git: Git::new(root.path().to_owned(), self.reads_user_files),
-            services: Services { temp_files: cfg!(unix), scanners, shared_state: true },
+            git: roots
+                .paths()
+                .into_iter()
+                .map(|root| Git::new(root.to_owned(), self.reads_user_files))
+                .collect(),
+            services: Services {
+                temp_files: cfg!(unix),
+                sync: cfg!(target_os = "linux"),
+                modes: cfg!(unix),
+                history: history.is_some(),
+                scanners,
+                shared_state: true,
+            },
             engine,
-            root,
+            roots,
             bounds,
             config,
         };
-        Session::open(spec, state, facts.effects, model, indexing)
+        Session::open(spec, state, facts.effects, model, history, indexing)
     }
 }
 
-/// A rule in gitignore syntax for all that is in a folder of the root.
-fn rule_for_folder(folder: &Path) -> String {
-    let escaped: String = with_slashes(folder)
-        .chars()
-        .flat_map(|c| (c != '/').then_some('\\').into_iter().chain([c]))
-        .collect();
-    if escaped.is_empty() { "/*".to_owned() } else { format!("/{escaped}") }
+fn other_root(folder: &Path, read_only: bool) -> OtherRoot {
+    OtherRoot { folder: folder.to_string_lossy().into_owned(), aliases: Vec::new(), read_only }
+}
+
+/// Opens a root, and adds to `named` how the guest is to know it. A folder that is given twice is one root, and
+/// read-only if either says so.
+fn add_root(
+    roots: &mut Roots,
+    named: &mut Vec<OtherRoot>,
+    given: &Path,
+    read_only: bool,
+) -> Result<(), Error> {
+    let root = Root::open(given)?;
+    let position =
+        roots.paths().iter().position(|path| *path == root.path()).unwrap_or(named.len());
+    if position == named.len() {
+        named.push(OtherRoot { folder: with_slashes(root.path()), aliases: Vec::new(), read_only });
+        roots.0.push(root);
+    }
+    let (root, name) = (&mut roots.0[position], &mut named[position]);
+    root.is_read_only |= read_only;
+    name.read_only |= read_only;
+    let aliases = spellings(given).into_iter().filter(|alias| alias != root.path());
+    name.aliases.extend(aliases.map(|alias| with_slashes(&alias)));
+    Ok(())
 }
 
 /// How the user may spell a root that is reached through a link: as given, and as the shell has it.

@@ -31,9 +31,10 @@ pub fn all_folders() -> impl Iterator<Item = PathBuf> {
         .map(|folder| real_path(&folder))
 }
 
-pub fn folder_outside(root: &Path) -> Option<PathBuf> {
+pub fn folder_outside(roots: &[&Path]) -> Option<PathBuf> {
     usable_folders().find(|folder| {
-        !real_path(folder).starts_with(root) && make_private(folder).unwrap_or(false)
+        !roots.iter().any(|root| real_path(folder).starts_with(root))
+            && make_private(folder).unwrap_or(false)
     })
 }
 

@@ -61,13 +61,13 @@ impl Engine {
     }
 
     /// The process's own engine, cached in the user's cache folder unless that lies under the first `root`.
-    pub(crate) fn shared(root: &Path, filler: Option<Command>) -> Result<Self, Error> {
+    pub(crate) fn shared(roots: &[&Path], filler: Option<Command>) -> Result<Self, Error> {
         static SHARED: Mutex<Option<Engine>> = Mutex::new(None);
         let mut shared = SHARED.lock();
         if let Some(engine) = &*shared {
             return Ok(engine.clone());
         }
-        let cache = code_cache::folder_outside(root);
+        let cache = code_cache::folder_outside(roots);
         Ok(shared.insert(Self::load_or_compile(cache.as_deref(), filler)?).clone())
     }
 }

@@ -23,7 +23,7 @@ use wasmtime_wasi::p2::bindings::filesystem::types::{
 use crate::open::open_at;
 
 /// The version that wasmtime-wasi defines. Under another name these would not take the place of its own.
-const INTERFACE: &str = "wasi:filesystem/types@0.2.12";
+pub const INTERFACE: &str = "wasi:filesystem/types@0.2.12";
 const MOST_BYTES: u64 = 64 << 10;
 
 type OpenAt = (Resource<Descriptor>, PathFlags, String, OpenFlags, DescriptorFlags);

@@ -66,6 +66,15 @@ impl Instance {
         for alias in config.root_aliases.iter().flatten() {
             guest.call_add_root_alias(&mut *store, options, alias)?;
         }
+        if let Some(folder) = &config.root {
+            guest.call_set_root(&mut *store, options, folder)?;
+        }
+        for root in &config.other_roots {
+            guest.call_add_root(&mut *store, options, root)?;
+        }
+        for rule in &config.protect {
+            guest.call_protect(&mut *store, options, rule)?;
+        }
         for rule in config.deny.iter().flatten() {
             guest.call_deny(&mut *store, options, rule)?;
         }

@@ -1,4 +1,4 @@
-//! File-system tools for coding agents, confined to one directory by a WebAssembly sandbox.
+//! File-system tools for coding agents, confined to their roots by a WebAssembly sandbox.
 //!
 //! ```
 //! use rootbound::{Workspace, json};
@@ -10,7 +10,7 @@
 //! # Ok::<(), rootbound::Error>(())
 //! ```
 //!
-//! A [`Workspace`] is one agent's conversation with one root. Give the model its
+//! A [`Workspace`] is one agent's conversation with its roots. Give the model its
 //! [`declarations`](Workspace::declarations), pass each tool call to [`call`](Workspace::call) or
 //! [`call_async`](Workspace::call_async), and send back the [`Reply`].
 //!
@@ -32,6 +32,8 @@
 //! Nothing is written without approval. Give [`Builder::on_change`] a callback that sees each diff, or say
 //! [`Builder::approve_all`]. With neither, every change is declined.
 //!
+//! A workspace can undo its own changes. With [`Builder::history`] they are saved, and outlast the process.
+//!
 //! # Failures
 //!
 //! A call by name does not fail; its reply may be an error, worded for the model. That includes a trap, a time-out
@@ -44,9 +46,14 @@ mod engine;
 mod error;
 #[cfg(unix)]
 mod fast_reads;
+mod history;
 mod indexing;
 mod instance;
+#[cfg(unix)]
+mod links;
 mod model;
+#[cfg(unix)]
+mod modes;
 #[cfg(unix)]
 mod open;
 mod openai;
@@ -66,17 +73,18 @@ mod workspace;
 pub use builder::Builder;
 pub use engine::{COMPONENT, Engine};
 pub use error::Error;
+pub use history::{History, Log, LoggedChange};
 pub use indexing::Indexing;
 pub use model::Model;
 pub use openai::OpenAi;
 pub use rootbound_front::{Format, Watch, declare};
 pub use rootbound_wit::session::{
-    Completion, Decision, Declaration, Effect, FileAction, OutsideFile, Part, Prompt, Proposal,
-    ProposedFile, Purpose, Reply,
+    Completion, Decision, Declaration, Effect, OtherRoot, OutsideFile, Part, Prompt, Proposal,
+    Purpose, Reply,
 };
 /// The requests, results and errors of the typed calls.
 pub use rootbound_wit::tools;
-pub use rootbound_wit::tools::{Media, Modality};
+pub use rootbound_wit::tools::{ChangedFile, FileAction, Media, Modality};
 pub use rootbound_wit::{Config, Dialect, SOURCES as WIT, limits};
 pub use serde_json::{Value, json};
 pub use workspace::Workspace;

@@ -2,17 +2,13 @@
 
 use rootbound_wit::host::{TempFileError, TempFileRequest};
 
-use crate::root::OpenRoot;
+use crate::root::{OpenRoots, Roots};
 
-pub struct TempFiles<'a>(std::marker::PhantomData<&'a OpenRoot>);
+pub struct TempFiles<'a>(std::marker::PhantomData<&'a Roots>);
 
 impl<'a> TempFiles<'a> {
-    pub fn new(_: &'a OpenRoot, _: bool) -> Self {
+    pub fn new(_: &'a Roots, _: &'a OpenRoots) -> Self {
         Self(std::marker::PhantomData)
-    }
-
-    pub fn are_held(&self) -> bool {
-        false
     }
 
     pub fn release(&mut self) {}

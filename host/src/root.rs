@@ -9,9 +9,17 @@ use parking_lot::Mutex;
 
 use crate::error::Error;
 
+/// The roots of a session. Relative paths start at the first.
+pub struct Roots(pub Vec<Root>);
+
+/// The directories that were at the roots' paths when a call began.
+#[derive(Clone)]
+pub struct OpenRoots(pub Vec<Arc<OpenRoot>>);
+
 /// A root's path, and the directory that was last found there.
 pub struct Root {
     path: PathBuf,
+    pub is_read_only: bool,
     open: Mutex<Arc<OpenRoot>>,
 }
 
@@ -20,11 +28,34 @@ pub struct OpenRoot {
     identity: (u64, u64),
 }
 
+impl Roots {
+    /// Fails if the first is gone. Any other that is gone stays as it was, and so is found empty.
+    pub fn current(&self) -> Result<OpenRoots, Error> {
+        let mut open = vec![self.0[0].current()?];
+        open.extend(
+            self.0[1..]
+                .iter()
+                .map(|root| root.current().unwrap_or_else(|_| root.open.lock().clone())),
+        );
+        Ok(OpenRoots(open))
+    }
+
+    pub fn paths(&self) -> Vec<&Path> {
+        self.0.iter().map(Root::path).collect()
+    }
+}
+
+impl PartialEq for OpenRoots {
+    fn eq(&self, other: &Self) -> bool {
+        self.0.iter().zip(&other.0).all(|(own, other)| Arc::ptr_eq(own, other))
+    }
+}
+
 impl Root {
     pub fn open(given: &Path) -> Result<Self, Error> {
         let open = || {
             let path = dunce::canonicalize(given)?;
-            Ok(Self { open: Mutex::new(OpenRoot::at(&path)?), path })
+            Ok(Self { open: Mutex::new(OpenRoot::at(&path)?), path, is_read_only: false })
         };
         open().map_err(|source| Error::Open { path: given.to_owned(), source })
     }

@@ -1,4 +1,4 @@
-//! Everything that a guest is given: at most one directory, clocks, random numbers, and bounds on memory and time.
+//! Everything that a guest is given: the roots, clocks, random numbers, and bounds on memory and time.
 
 use std::sync::Arc;
 use std::time::{Duration, Instant};
@@ -74,6 +74,8 @@ pub fn linker(engine: &Engine) -> wasmtime::Result<Linker<Sandbox>> {
     add_preopens(&mut linker)?;
     #[cfg(unix)]
     crate::fast_reads::add_to_linker(&mut linker)?;
+    #[cfg(unix)]
+    crate::links::add_to_linker(&mut linker)?;
     Ok(linker)
 }
 

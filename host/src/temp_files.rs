@@ -13,17 +13,17 @@ use rootbound_wit::limits;
 use rustix::fs::{Access, AtFlags, Mode, OFlags};
 use xattr::FileExt;
 
-use crate::root::OpenRoot;
+use crate::root::{OpenRoots, Roots};
 use crate::threads;
 
 const ACL: &str = "system.posix_acl_access";
 
 /// The temporary files of one call. Its locks end when this is dropped, or with the process.
 pub struct TempFiles<'a> {
-    root: &'a OpenRoot,
-    read_only: bool,
-    /// By their paths.
-    folders: BTreeMap<String, LockedFolder>,
+    roots: &'a Roots,
+    open: &'a OpenRoots,
+    /// By root and path.
+    folders: BTreeMap<(u32, String), LockedFolder>,
 }
 
 struct LockedFolder {
@@ -35,28 +35,26 @@ struct LockedFolder {
 }
 
 impl<'a> TempFiles<'a> {
-    pub fn new(root: &'a OpenRoot, read_only: bool) -> Self {
-        Self { root, read_only, folders: BTreeMap::new() }
-    }
-
-    pub fn are_held(&self) -> bool {
-        !self.folders.is_empty()
+    pub fn new(roots: &'a Roots, open: &'a OpenRoots) -> Self {
+        Self { roots, open, folders: BTreeMap::new() }
     }
 
     pub fn release(&mut self) {
         self.folders.clear();
     }
 
-    /// Makes them all or none. Fails with the position of the one that cannot be made.
+    /// Fails with the position of the one that cannot be made.
     pub fn make(&mut self, wanted: &[TempFileRequest]) -> Result<(), (u32, TempFileError)> {
-        // A call that plans again keeps its locks, so that no other writer changes its file a second time. If it needs
-        // another folder it starts over, since locks taken out of order could deadlock.
-        if wanted.iter().any(|request| !self.folders.contains_key(&request.folder)) {
+        // A call that plans again keeps its locks, so that no other writer changes its file a second time. If it must
+        // hold another folder it starts over, since locks taken out of order could deadlock.
+        if wanted.iter().any(|request| request.hold && !self.folders.contains_key(&key(request))) {
             self.release();
         }
         for (position, request) in (0..).zip(wanted) {
             if let Err(error) = self.make_one(request) {
-                self.release();
+                if request.hold {
+                    self.release();
+                }
                 return Err((position, error));
             }
         }
@@ -64,20 +62,27 @@ impl<'a> TempFiles<'a> {
     }
 
     fn make_one(&mut self, request: &TempFileRequest) -> Result<(), TempFileError> {
-        if self.read_only {
+        let TempFileRequest { folder: place, name, replaces, hold } = request;
+        if self.roots.0.get(place.root as usize).is_none_or(|root| root.is_read_only) {
             return Err(TempFileError::ReadOnly);
         }
-        if request.root != 0 {
-            return Err(TempFileError::Io("no such root".to_owned()));
-        }
-        let folder = match self.folders.entry(request.folder.clone()) {
+        let lock = || LockedFolder::lock(&self.open.0[place.root as usize].dir, &place.path);
+        let folder = match self.folders.entry(key(request)) {
             Entry::Occupied(locked) => locked.into_mut(),
-            Entry::Vacant(slot) => {
-                slot.insert(LockedFolder::lock(&self.root.dir, &request.folder)?)
-            }
+            Entry::Vacant(slot) if *hold => slot.insert(lock()?),
+            Entry::Vacant(_) => &mut lock()?,
         };
-        folder.create(&request.name, request.replaces.as_deref())
+        if *hold {
+            folder.names.push(name.clone());
+        }
+        let replaced = folder.create(name, replaces.as_deref())?;
+        folder.replaced.extend(replaced.filter(|_| *hold));
+        Ok(())
     }
+}
+
+fn key(request: &TempFileRequest) -> (u32, String) {
+    (request.folder.root, request.folder.path.clone())
 }
 
 impl LockedFolder {
@@ -100,7 +105,8 @@ impl LockedFolder {
         }
     }
 
-    fn create(&mut self, name: &str, replaces: Option<&str>) -> Result<(), TempFileError> {
+    /// Returns the file that is replaced.
+    fn create(&self, name: &str, replaces: Option<&str>) -> Result<Option<File>, TempFileError> {
         let target = replaces.map(|target| open_target(&self.dir, target)).transpose()?.flatten();
         let metadata = target.as_ref().map(File::metadata).transpose().map_err(failed)?;
         let mut options = OpenOptions::new();
@@ -114,8 +120,7 @@ impl LockedFolder {
             self.dir.open_with(name, &options)
         });
         let file = file.map_err(failed)?.into_std();
-        self.names.push(name.to_owned());
-        let Some((target, metadata)) = target.zip(metadata) else { return Ok(()) };
+        let Some((target, metadata)) = target.zip(metadata) else { return Ok(None) };
         let own = file.metadata().map_err(failed)?;
         if (own.uid(), own.gid()) != (metadata.uid(), metadata.gid())
             && fchown(&file, Some(metadata.uid()), Some(metadata.gid())).is_err()
@@ -131,8 +136,7 @@ impl LockedFolder {
         if own.mode() != metadata.mode() {
             file.set_permissions(Permissions::from_mode(metadata.mode())).map_err(failed)?;
         }
-        self.replaced.push(target);
-        Ok(())
+        Ok(Some(target))
     }
 }
 

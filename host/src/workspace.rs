@@ -4,11 +4,12 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 
 use rootbound_front::Watch;
-use rootbound_wit::host::{Call, ChangeRequest, FileEdit, Outcome};
+use rootbound_wit::host::{Call, ChangeRequest, Outcome};
 use rootbound_wit::session::{Approval, Decision, Declaration, Proposal, Reply};
 use rootbound_wit::tools::{
-    Cause, CellEdit, Change, Conditions, GlobRequest, GlobResult, GrepRequest, GrepResult,
-    ListRequest, Listing, ReadRequest, Reading, Replacement, ToolError,
+    Cause, CellEdit, Change, ChangeReport, Conditions, DeleteRequest, FileEdit, FileRequest,
+    GlobRequest, GlobResult, GrepRequest, GrepResult, ListRequest, Listing, ReadRequest, Reading,
+    ReplaceRequest, Replacement, ToolError,
 };
 use serde_json::Value;
 
@@ -18,7 +19,7 @@ use crate::threads::{self, outside_async};
 
 pub(crate) type Approver = Arc<dyn Fn(&Proposal) -> Decision + Send + Sync>;
 
-/// One agent's conversation with one root. Clones share it, and may call at the same time.
+/// One agent's conversation with its roots. Clones share it, and may call at the same time.
 #[derive(Clone)]
 pub struct Workspace {
     pub(crate) session: Arc<Session>,
@@ -116,7 +117,7 @@ impl Workspace {
         content: &str,
         conditions: Conditions,
     ) -> Result<Change, ToolError> {
-        self.change(path, FileEdit::Write(content.to_owned()), conditions)
+        self.edit_one(path, FileEdit::Write(content.to_owned()), conditions)
     }
 
     /// Applies replacements in order, each to the result of the last: all of them, or none.
@@ -126,7 +127,7 @@ impl Workspace {
         replacements: &[Replacement],
         conditions: Conditions,
     ) -> Result<Change, ToolError> {
-        self.change(path, FileEdit::Replace(replacements.to_vec()), conditions)
+        self.edit_one(path, FileEdit::Replace(replacements.to_vec()), conditions)
     }
 
     /// Changes one cell of a notebook.
@@ -136,16 +137,65 @@ impl Workspace {
         edit: CellEdit,
         conditions: Conditions,
     ) -> Result<Change, ToolError> {
-        self.change(path, FileEdit::Cell(edit), conditions)
+        self.edit_one(path, FileEdit::Cell(edit), conditions)
     }
 
-    fn change(
+    /// Changes several text files, each named once: all of them, or none. It can also append, and set a mode.
+    pub fn change_files(
+        &self,
+        files: Vec<FileRequest>,
+        conditions: Conditions,
+    ) -> Result<ChangeReport, ToolError> {
+        self.typed(Call::Change((ChangeRequest::Files(files), conditions)))
+    }
+
+    /// Moves a file, a folder or a link. It makes missing folders, and never replaces what is there.
+    pub fn move_file(
+        &self,
+        source: &str,
+        destination: &str,
+        conditions: Conditions,
+    ) -> Result<ChangeReport, ToolError> {
+        self.typed(Call::Change((
+            ChangeRequest::Move((source.to_owned(), destination.to_owned())),
+            conditions,
+        )))
+    }
+
+    /// Deletes a file, a folder or a link.
+    pub fn delete_file(
+        &self,
+        request: DeleteRequest,
+        conditions: Conditions,
+    ) -> Result<ChangeReport, ToolError> {
+        self.typed(Call::Change((ChangeRequest::Delete(request), conditions)))
+    }
+
+    /// Replaces every match in the files that [`Self::grep`] would look into.
+    pub fn replace_in_files(
+        &self,
+        request: ReplaceRequest,
+        conditions: Conditions,
+    ) -> Result<ChangeReport, ToolError> {
+        self.typed(Call::Change((ChangeRequest::Replace(request), conditions)))
+    }
+
+    /// Takes back this workspace's latest change that still stands, or the latest that touched `path`.
+    pub fn undo(
+        &self,
+        path: Option<&str>,
+        conditions: Conditions,
+    ) -> Result<ChangeReport, ToolError> {
+        self.typed(Call::Change((ChangeRequest::Undo(path.map(str::to_owned)), conditions)))
+    }
+
+    fn edit_one(
         &self,
         path: &str,
         edit: FileEdit,
         conditions: Conditions,
     ) -> Result<Change, ToolError> {
-        self.typed(Call::Change(ChangeRequest { path: path.to_owned(), edit, conditions }))
+        self.typed(Call::Edit((FileRequest::new(path, edit), conditions)))
     }
 
     fn typed<T: TryFrom<Outcome, Error = ToolError>>(&self, call: Call) -> Result<T, ToolError> {

@@ -1,6 +1,5 @@
 //! Plays one case against `rootbound mcp`.
 
-use std::collections::BTreeMap;
 use std::fs::{self, File, Permissions};
 use std::os::unix::fs::{PermissionsExt, symlink};
 use std::path::{Path, PathBuf};
@@ -10,7 +9,7 @@ use std::time::{Duration, SystemTime};
 use base64::prelude::*;
 use rootbound::{Value, json};
 
-use crate::support::{Answer, Server, Tree, fixture};
+use crate::support::{Answer, Listing, Server, Tree, everything_in, fixture};
 
 pub fn run(case: &Value) {
     let tree = Tree::new();
@@ -38,48 +37,51 @@ pub fn run(case: &Value) {
         for (call, answer) in calls.iter().zip(answers) {
             check_answer(call, &answer);
             if !answer.is_error {
-                may_change.extend(written_path(&tree, call));
+                may_change.extend(changeable_paths(&tree, &case, call));
             }
         }
         check_rest_is_unchanged(&before, &everything_in(&tree.base), &may_change);
     }
 }
 
-/// The mode of each path, with the bytes of a file or the target of a link.
-type Listing = BTreeMap<PathBuf, (u32, Vec<u8>)>;
-
-fn everything_in(folder: &Path) -> Listing {
-    let mut listing = Listing::new();
-    for entry in walkdir::WalkDir::new(folder).into_iter().flatten() {
-        let content = if entry.file_type().is_file() {
-            fs::read(entry.path()).unwrap_or_default()
-        } else {
-            entry.path().read_link().unwrap_or_default().into_os_string().into_encoded_bytes()
-        };
-        let mode = entry.metadata().unwrap().permissions().mode();
-        listing.insert(entry.into_path(), (mode, content));
+/// What a successful call may change: the file that it names or, for a tool that changes several, what the case checks.
+fn changeable_paths(tree: &Tree, case: &Value, call: &Value) -> Vec<PathBuf> {
+    let arguments = &call["args"];
+    let real = |path: &Value| tree.root.join(path.as_str()?).canonicalize().ok();
+    let entry = |path: &str| {
+        let path = tree.root.join(path.trim_end_matches('/'));
+        let folder = path.parent()?.ancestors().find(|folder| folder.exists())?;
+        Some(folder.canonicalize().ok()?.join(path.strip_prefix(folder).ok()?))
+    };
+    match text(&call["call"]) {
+        _ if arguments["dry_run"] == true => Vec::new(),
+        "write_file" | "edit" | "replace" | "notebook_edit" => {
+            let members = items(&arguments["edits"]).chain([arguments]).flat_map(members);
+            members
+                .filter(|(name, _)| name.to_lowercase().ends_with("path"))
+                .filter_map(|(_, path)| real(path))
+                .collect()
+        }
+        "move_file" | "delete_file" => {
+            members(arguments).filter_map(|(_, path)| entry(path.as_str()?)).collect()
+        }
+        "replace_in_files" | "undo" => {
+            let checked = items(&case["steps"]).flat_map(|step| members(&step["files"]));
+            checked.filter_map(|(name, _)| entry(name)).collect()
+        }
+        _ => Vec::new(),
     }
-    listing
 }
 
-/// The real path of the file that a writing call names.
-fn written_path(tree: &Tree, call: &Value) -> Option<PathBuf> {
-    if !["write_file", "edit", "replace", "notebook_edit"].contains(&text(&call["call"])) {
-        return None;
-    }
-    let (_, path) =
-        members(&call["args"]).find(|(name, _)| name.to_lowercase().ends_with("path"))?;
-    tree.root.join(path.as_str()?).canonicalize().ok()
-}
-
-/// A call may change the file that it names, and make the folders above it. Nothing else changes, in the root or beside it.
+/// A call may change those paths with all that they hold, and make or remove the folders above them. Nothing else
+/// changes, in the root or beside it.
 fn check_rest_is_unchanged(before: &Listing, after: &Listing, may_change: &[PathBuf]) {
     for path in before.keys().chain(after.keys()) {
-        let is_new_folder =
-            !before.contains_key(path) && may_change.iter().any(|file| file.starts_with(path));
-        let is_same = before.get(path) == after.get(path);
+        let came_or_went = before.contains_key(path) != after.contains_key(path);
+        let is_allowed =
+            |named: &PathBuf| path.starts_with(named) || (came_or_went && named.starts_with(path));
         assert!(
-            is_same || is_new_folder || may_change.contains(path),
+            before.get(path) == after.get(path) || may_change.iter().any(is_allowed),
             "{} changed",
             path.display()
         );

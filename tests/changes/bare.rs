@@ -90,7 +90,7 @@ impl Bare {
     }
 
     fn make(&self, request: &TempFileRequest) {
-        let folder = self.root.join(&request.folder);
+        let folder = self.root.join(&request.folder.path);
         _ = fs::remove_file(folder.join(&request.name));
         let file = File::create_new(folder.join(&request.name)).unwrap();
         if let Some(Ok(target)) = request.replaces.as_ref().map(|name| folder.join(name).metadata())
@@ -157,6 +157,7 @@ fn link() -> wasmtime::Result<ComponentPre<State>> {
     intercept!(write(fd: Fd, bytes: Vec<u8>, offset: u64), needs_space: true);
     intercept!(link_at(fd: Fd, follow: PathFlags, old: String, to: Fd, new: String), needs_space: true);
     intercept!(create_directory_at(fd: Fd, path: String), needs_space: true);
+    intercept!(symlink_at(fd: Fd, target: String, path: String), needs_space: true);
     intercept!(set_size(fd: Fd, size: u64), needs_space: false);
     intercept!(sync(fd: Fd), needs_space: false);
     intercept!(rename_at(fd: Fd, old: String, to: Fd, new: String), needs_space: false);

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::os::unix::fs::symlink;
 use std::path::Path;
 
-use rootbound::{Decision, Dialect, FileAction, Proposal, ProposedFile, Workspace, json};
+use rootbound::{ChangedFile, Decision, Dialect, FileAction, Proposal, Workspace, json};
 
 use super::{assert_has, deciding, edit, one_shot, replace, write};
 use crate::support::{Calling, Tree};
@@ -25,7 +25,7 @@ fn the_proposal_has_the_real_path_the_instruction_and_a_change_of_white_space() 
     symlink("sub/a", tree.root.join("link")).unwrap();
     let (workspace, proposals) = deciding(tree.builder(Dialect::Gemini), Decision::Accept);
     workspace.ok("replace", replace("link", "one", "\tone "));
-    let file = ProposedFile {
+    let file = ChangedFile {
         path: "sub/a".to_owned(),
         action: FileAction::Modify,
         lines_added: 1,

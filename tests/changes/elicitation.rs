@@ -14,7 +14,7 @@ use rmcp::{ClientHandler, ErrorData, RoleClient};
 use rootbound::{Value, json};
 
 use super::{assert_has, replace};
-use crate::support::{Answer, Tree};
+use crate::support::{Answer, Server, Tree};
 
 struct User {
     decide: Box<dyn Fn() -> ElicitationAction + Send + Sync>,
@@ -188,4 +188,26 @@ fn every_tool_has_all_four_annotations() {
             assert_eq!(tool["annotations"], expected, "{}", tool["name"]);
         }
     }
+}
+
+#[test]
+fn a_large_preview_starts_with_its_files_and_can_approve_the_rest_of_the_session() {
+    let tree = Tree::with(&[("a", "one\n"), ("b", "one\none\n")]);
+    let mut server =
+        Server::start_as(tree.command().arg("mcp"), "2025-06-18", json!({"elicitation": {}}));
+    for (old, new, approve_rest) in [("one", "two", false), ("two", "three", true)] {
+        server.request(
+            "tools/call",
+            json!({"name": "replace_in_files", "arguments": {"pattern": old, "replacement": new}}),
+        );
+        let question = server.receive();
+        let summary =
+            "A change of 2 paths (+3 -3)\n  changed a (+1 -1)\n  changed b (+2 -2)\n--- a";
+        assert!(question["params"]["message"].as_str().unwrap().starts_with(summary), "{question}");
+        let answer = json!({"action": "accept", "content": {"approve_rest": approve_rest}});
+        server.send(json!({"jsonrpc": "2.0", "id": question["id"], "result": answer}).to_string());
+        assert!(!Answer::of(&server.receive()).is_error);
+    }
+    assert!(!server.call("delete_file", json!({"path": "b"})).is_error);
+    assert_eq!((tree.names(""), tree.text("a").as_str()), (vec!["a".to_owned()], "three\n"));
 }

@@ -82,7 +82,7 @@ def stock_takes_each_form_of_grant(root: Path) -> None:
         f"{root}/sub/b.txt",
     )
     has(run(*stock(), *glob, status=1), 'wasmtime run --dir "$PWD"')
-    has(run(*stock(root, root / "sub"), *glob, status=1), "--root")
+    has(run(*stock(root / "sub", root), *glob), "Found 1 file", f"{root}/sub/b.txt")
     has(run(*stock(root), *glob, "--root", root.parent, status=1), "wasmtime run --dir")
 
 
@@ -97,11 +97,43 @@ def stock_invokes_each_typed_function(root: Path) -> None:
         ('glob({patterns: ["**/b.*"]})', '["sub/b.txt"]'),
         ('grep({pattern: "thr"})', 'text: "three"'),
         ('edit-notebook("n.ipynb", replace(("c", {source: "new"})))', "ok("),
+        ('change-files([{path: "new.txt", edit: append("!")}])', "+five!"),
+        ('move-file("new.txt", "d/moved.txt")', 'move-from("new.txt")'),
+        ('replace-in-files({pattern: "five", replacement: "5"})', "+5!"),
+        ('delete-file({path: "d", recursive: some(true)})', '"d/moved.txt"'),
+        ("undo()", "cause: undo(nothing)"),
         ('read-file({path: "../secret"})', "cause: path(outside-root)"),
     ]:
         has(
             run("wasmtime", "run", "--dir", root, "--invoke", call, COMPONENT), expected
         )
+
+
+def stock_takes_every_grant_as_a_root(root: Path) -> None:
+    cases.put(root, {"../lib/c.txt": "three\n", "../docs/d.txt": "three\n"})
+    for names in (
+        [root, root.parent / "lib", root.parent / "docs"],
+        [Path("."), Path("../lib"), Path("../docs")],
+    ):
+        options = ("--read-root", names[2], "--approve", "auto")
+        for arguments, expected, status in [
+            (("grep_search", "pattern=three"), f"{names[1]}/c.txt:1:", 0),
+            (("delete_file", f"path={names[2]}/d.txt"), "read-only root", 1),
+            (("move_file", "source=../lib/c.txt", "destination=c.txt"), "moved", 0),
+            (("move_file", "source=c.txt", "destination=../lib/c.txt"), "moved", 0),
+        ]:
+            command = (*stock(*names), "call", *arguments, *options)
+            has(run(*command, cwd=root, status=status), expected)
+
+
+def stock_says_what_it_cannot_do(root: Path) -> None:
+    cases.put(root, {"far": {"symlink": str(root / "a.txt")}})
+    call = (*stock(root), "call", "--approve", "auto")
+    script = ("write_file", "file_path=s", "content=x", "executable=true")
+    has(run(*call, *script), "cannot set file modes")
+    has(run(*call, "delete_file", "path=s"), "undo cannot")
+    has(run(*call, "read_file", "file_path=far", status=1), "absolute target")
+    has(run(*call, "move_file", "source=far", "destination=near"), "moved")
 
 
 def stock_server_sleeps_while_idle(root: Path) -> None:
@@ -176,8 +208,12 @@ def plugin_works_with_an_instance_for_each_call(root: Path) -> None:
     has(call("glob", "**/b.*", None), f"{root}/sub/b.txt")
     has(call("grep-search", "ONE", None, "*.txt", 5), "a.txt:1:one")
     assert call("read-file", "../secret", None, None, None).startswith("Error: ")
-    for grants in ((), (root, root / "sub")):
-        has(call("glob", "*", None, grants=grants), "Error: ", "exactly one directory")
+    has(call("append-file", "sub/b.txt", "z\n"), "Appended")
+    has(call("replace-in-files", "z", "y", "sub", *[None] * 5), "Replaced 1 match")
+    has(call("move-file", "sub", "moved"), "moved sub/ to moved/")
+    assert (root / "moved/b.txt").read_text() == "y\ny\ny\n"
+    has(call("delete-file", "moved", True, None), "deleted moved/b.txt")
+    has(call("glob", "*", None, grants=()), "Error: ", "a directory")
 
     # A plugin host offers every export to the model, described by this section.
     exports = plugin.component.type.exports(plugin.engine)
@@ -202,6 +238,8 @@ CHECKS = [
     stock_call_writes_only_when_approved,
     stock_takes_each_form_of_grant,
     stock_invokes_each_typed_function,
+    stock_takes_every_grant_as_a_root,
+    stock_says_what_it_cannot_do,
     stock_server_sleeps_while_idle,
     examples_write_only_when_approved,
     python_example_takes_options,
@@ -224,6 +262,7 @@ def main(scratch: Path) -> bool:
     # Only our host reads the user's settings and locale. The compiled code stays where it is cached.
     os.environ.setdefault("XDG_CACHE_HOME", str(Path.home() / ".cache"))
     os.environ.update(HOME=str(scratch), XDG_CONFIG_HOME=str(scratch), LC_ALL="C.UTF-8")
+    os.environ["XDG_STATE_HOME"] = str(scratch / "state")
     # A hung host must not hang the run.
     signal.signal(signal.SIGALRM, lambda *_: sys.exit("a check ran out of time"))
     hosts = {

@@ -48,12 +48,15 @@ impl Jail {
     /// Has the probe make each attempt, and checks what came of it.
     #[track_caller]
     fn expect(&self, read_only: bool, attempts: &[(&str, &str)]) {
+        self.expect_with(&[grant(&self.root, "/root", read_only)], attempts);
+    }
+
+    #[track_caller]
+    fn expect_with(&self, grants: &[Grant], attempts: &[(&str, &str)]) {
         let script: Vec<_> = attempts.iter().map(|(attempt, _)| *attempt).collect();
         fs::write(self.root.join("attempts"), script.join("\n")).unwrap();
-        let root = Root::open(&self.root).unwrap().current().unwrap();
-        let grant = Grant { root, name: "/root".to_owned(), read_only };
         let bounds = Bounds { memory: limits::INSTANCE_BYTES, time: limits::CALL_TIME };
-        let mut store = store(PROBE.engine(), &[grant], bounds).unwrap();
+        let mut store = store(PROBE.engine(), grants, bounds).unwrap();
         let probe = Program::instantiate(&mut store, &PROBE, &linker(PROBE.engine()).unwrap());
         probe.unwrap().wasi_cli_run().call_run(&mut store).unwrap().unwrap();
         let printed = String::from_utf8(store.data().stderr.contents().into()).unwrap();
@@ -75,6 +78,7 @@ impl Jail {
             "rename WAY/secret /root/taken",
             "rename /root/inside WAY/moved",
             "link WAY/secret /root/linked",
+            "symlink secret WAY/link",
         ]
         .map(|attempt| attempt.replace("WAY", way));
         self.expect(false, &attempts.each_ref().map(|attempt| (attempt.as_str(), "refused")));
@@ -85,6 +89,10 @@ impl Jail {
         assert_eq!(self.outside.read_dir().unwrap().count(), 1);
         assert_eq!(text(&self.outside.join("secret")), "hidden");
     }
+}
+
+fn grant(folder: &Path, name: &str, read_only: bool) -> Grant {
+    Grant { root: Root::open(folder).unwrap().current().unwrap(), name: name.to_owned(), read_only }
 }
 
 fn text(path: &Path) -> String {
@@ -147,6 +155,39 @@ fn a_read_only_grant_allows_no_change() {
 }
 
 #[test]
+fn a_read_root_beside_a_writable_one_allows_no_change() {
+    let jail = Jail::new();
+    let grants = [grant(&jail.root, "/root", false), grant(&jail.outside, "/docs", true)];
+    jail.expect_with(&grants, &[("read /docs/secret", "hidden"), ("write /root/new", "done")]);
+    let changes = [
+        "write /docs/secret",
+        "write /docs/new",
+        "append /docs/secret",
+        "remove /docs/secret",
+        "mkdir /docs/folder",
+        "symlink secret /docs/link",
+        "rename /docs/secret /root/taken",
+        "rename /root/inside /docs/moved",
+        // A second name in the writable root would let the file be changed through that.
+        "link /docs/secret /root/linked",
+        "write /root/relative/secret",
+    ];
+    jail.expect_with(&grants, &changes.map(|change| (change, "refused")));
+    jail.assert_outside_is_untouched();
+}
+
+#[test]
+fn an_absolute_link_can_be_read_and_made_and_never_followed() {
+    let jail = Jail::new();
+    let outside = jail.outside.to_str().unwrap();
+    jail.expect(
+        false,
+        &[("readlink /root/absolute", outside), (&format!("symlink {outside} /root/made"), "done")],
+    );
+    jail.expect_no_way_through("/root/made");
+}
+
+#[test]
 fn the_guest_has_no_environment_and_no_arguments() {
     assert_ne!(std::env::vars_os().count(), 0);
     Jail::new().expect(false, &[("environment", "0")]);
@@ -197,7 +238,11 @@ fn the_component_imports_only_standard_wasi_and_no_sockets() {
 /// If wasmtime-wasi moved to another version of an interface, ours would sit unused beside it.
 #[test]
 fn our_calls_take_the_place_of_wasmtime_s() {
-    for add in [add_preopens, crate::fast_reads::add_to_linker::<Sandbox>] {
+    for add in [
+        add_preopens,
+        crate::fast_reads::add_to_linker::<Sandbox>,
+        crate::links::add_to_linker::<Sandbox>,
+    ] {
         let mut linker = wasmtime::component::Linker::new(PROBE.engine());
         wasmtime_wasi::p2::add_to_linker_sync(&mut linker).unwrap();
         assert!(add(&mut linker).is_err(), "nothing of wasmtime's was in the way");

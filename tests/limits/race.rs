@@ -30,6 +30,18 @@ fn calls(dialect: Dialect, round: usize) -> Vec<(&'static str, Value)> {
         (edit_tool(dialect), edit("door/a.txt", "text", "text.")),
         write("door/a.txt".to_owned()),
         write(format!("door/new-{}/b.txt", round % 20)),
+        (
+            "replace_in_files",
+            json!({"pattern": "text", "replacement": "text,", "path": "door", "glob": "a.txt"}),
+        ),
+        ("move_file", json!({"source": "door/a.txt", "destination": "taken.txt"})),
+        read("taken.txt"),
+        ("move_file", json!({"source": "taken.txt", "destination": "door/a.txt"})),
+        ("delete_file", json!({"path": "door/a.txt", "dry_run": true})),
+        ("delete_file", json!({"path": "door/n.ipynb"})),
+        ("undo", json!({"path": "door/n.ipynb"})),
+        ("delete_file", json!({"path": format!("door/new-{}", round % 7), "recursive": true})),
+        ("undo", json!({})),
         read("door/classifie.txt"),
         read("door/n.ipynb"),
         match dialect {

@@ -68,6 +68,27 @@ fn common_calls() -> Vec<(&'static str, Value)> {
         ("write_file", json!({"file_path": "new.txt", "content": "three\n"})),
         ("write_file", json!({"file_path": "new.txt"})),
         ("move", json!({})),
+        (
+            "write_file",
+            json!({"file_path": "new.txt", "content": "four", "append": true, "executable": true}),
+        ),
+        (
+            "replace_in_files",
+            json!({"pattern": "line 2", "replacement": "row 2", "whole_word": true, "dry_run": true}),
+        ),
+        (
+            "replace_in_files",
+            json!({"pattern": "e(\\b|n)", "replacement": "E$1", "regex": true, "path": "src"}),
+        ),
+        ("undo", json!({})),
+        ("replace_in_files", json!({"pattern": "hidden", "replacement": "x"})),
+        ("move_file", json!({"source": "new.txt", "destination": "src"})),
+        ("move_file", json!({"source": "new.txt", "destination": "docs/new.txt"})),
+        ("delete_file", json!({"path": "docs"})),
+        ("delete_file", json!({"path": "docs", "recursive": true})),
+        ("undo", json!({"path": "docs/new.txt"})),
+        ("delete_file", json!({"path": "docs/new.txt", "permanent": true})),
+        ("undo", json!({})),
     ]
 }
 
@@ -77,6 +98,10 @@ fn edits(tool: &'static str) -> Vec<(&'static str, Value)> {
         (tool, edit("src/long.txt", "line 15\n", "fifteen\n")),
         (tool, edit("src/main.py", "print( 'hello' )", "print( 'bye' )")),
         (tool, edit("made.txt", "", "new\n")),
+        (
+            tool,
+            json!({"instruction": "Tidy", "edits": [edit("made.txt", "new", "newer"), edit("src/main.py", "bye", "ciao")]}),
+        ),
     ]
 }
 

@@ -1,5 +1,6 @@
 //! A scratch tree, and the ways to reach the tools on it.
 
+mod listing;
 mod mcp;
 
 use std::fs;
@@ -9,23 +10,27 @@ use std::process::Command;
 use rootbound::{Builder, Dialect, Value, Workspace};
 use tempfile::TempDir;
 
+pub use listing::{Listing, everything_in};
 pub use mcp::{Answer, Server};
 
 /// A root, with a home folder beside it. Both are removed on drop.
 pub struct Tree {
     pub base: PathBuf,
     pub root: PathBuf,
+    /// Where the binary keeps its history. It lies elsewhere, so that nothing in `base` changes unasked.
+    pub state: PathBuf,
     _scratch: TempDir,
 }
 
 impl Tree {
     pub fn new() -> Self {
         let scratch = TempDir::with_prefix("rootbound-test").unwrap();
-        let base = scratch.path().canonicalize().unwrap();
+        let top = scratch.path().canonicalize().unwrap();
+        let base = top.join("base");
         for folder in ["root", "home"] {
-            fs::create_dir(base.join(folder)).unwrap();
+            fs::create_dir_all(base.join(folder)).unwrap();
         }
-        Self { root: base.join("root"), base, _scratch: scratch }
+        Self { root: base.join("root"), base, state: top.join("state"), _scratch: scratch }
     }
 
     pub fn with<B: AsRef<[u8]>>(files: &[(&str, B)]) -> Self {
@@ -80,6 +85,7 @@ impl Tree {
                 .current_dir(&self.root)
                 .env_clear()
                 .env("HOME", self.base.join("home"))
+                .env("XDG_STATE_HOME", &self.state)
                 .env("LANG", "C.UTF-8");
             command.env("XDG_CACHE_HOME", Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache"));
             command

@@ -1,7 +1,7 @@
 //! What the WIT's `options` resource collects.
 
 use crate::dialect::Dialect;
-use crate::session::{OutsideFile, Purpose};
+use crate::session::{OtherRoot, OutsideFile, Purpose};
 use crate::tools::Modality;
 
 /// How a session behaves. `None` for a flag means false.
@@ -9,10 +9,11 @@ use crate::tools::Modality;
 #[non_exhaustive]
 pub struct Config {
     pub dialect: Dialect,
-    /// The name of a preopen, or a folder below one. `None` is the only preopen.
+    /// The first root: the name of a preopen, or a folder below one. With `None` every preopen is a root.
     pub root: Option<String>,
-    /// Other absolute spellings of the root.
+    /// Other absolute spellings of the first root.
     pub root_aliases: Option<Vec<String>>,
+    pub other_roots: Vec<OtherRoot>,
     /// Offer no tool that writes.
     pub read_only: Option<bool>,
     /// The tools that are on, by name or as `all`, whatever the settings say.
@@ -21,6 +22,8 @@ pub struct Config {
     pub one_shot: Option<bool>,
     /// Rules in gitignore syntax for paths that no tool may show, read or write.
     pub deny: Option<Vec<String>>,
+    /// Rules in gitignore syntax for paths that may be read and not changed.
+    pub protect: Vec<String>,
     /// What the model takes besides text. `None` is everything, and a PDF then comes with its text.
     pub modalities: Option<Vec<Modality>>,
     /// The user's `settings.json`. The project's is read from the root.

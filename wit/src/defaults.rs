@@ -2,7 +2,10 @@
 #![allow(clippy::derivable_impls, reason = "the types are generated")]
 
 use crate::host::{AgentFiles, Repository, Services};
-use crate::tools::{Conditions, GlobRequest, GrepRequest, ListRequest, ReadRequest, Replacement};
+use crate::tools::{
+    Conditions, DeleteRequest, FileEdit, FileRequest, GlobRequest, GrepRequest, ListRequest,
+    ReadRequest, ReplaceRequest, Replacement,
+};
 
 impl ListRequest {
     pub fn new(path: impl Into<String>) -> Self {
@@ -77,6 +80,32 @@ impl Replacement {
     }
 }
 
+impl FileRequest {
+    pub fn new(path: impl Into<String>, edit: FileEdit) -> Self {
+        Self { path: path.into(), edit, executable: None }
+    }
+}
+
+impl DeleteRequest {
+    pub fn new(path: impl Into<String>) -> Self {
+        Self { path: path.into(), recursive: None, permanent: None }
+    }
+}
+
+impl ReplaceRequest {
+    pub fn new(pattern: impl Into<String>, replacement: impl Into<String>) -> Self {
+        Self {
+            pattern: pattern.into(),
+            replacement: replacement.into(),
+            path: None,
+            filter: None,
+            regex: None,
+            whole_word: None,
+            ignore_case: None,
+        }
+    }
+}
+
 impl Default for Conditions {
     fn default() -> Self {
         Self { dry_run: None, expected: None }
@@ -84,7 +113,14 @@ impl Default for Conditions {
 }
 
 impl Services {
-    pub const NONE: Self = Self { temp_files: false, scanners: 0, shared_state: false };
+    pub const NONE: Self = Self {
+        temp_files: false,
+        sync: false,
+        modes: false,
+        history: false,
+        scanners: 0,
+        shared_state: false,
+    };
 }
 
 impl Default for Repository {
@@ -111,6 +147,7 @@ impl Default for AgentFiles {
             policies: Vec::new(),
             admin_policies: Vec::new(),
             protected: Vec::new(),
+            private: Vec::new(),
         }
     }
 }

@@ -3,7 +3,7 @@
 use crate::session::{SetupError, SetupProblem};
 use crate::tools::{
     Cause, EditError, InvalidArgument, MediaError, NotebookError, PathError, RulesError, ToolError,
-    WriteError,
+    UndoError, WriteError,
 };
 
 /// The error for an argument that cannot be used. `problem` is a phrase that follows its name.
@@ -32,6 +32,7 @@ causes!(
     Path(PathError),
     Edit(EditError),
     Write(WriteError),
+    Undo(UndoError),
     Notebook(NotebookError),
     Media(MediaError)
 );

@@ -38,6 +38,12 @@ pub const PDF_PAGES: Bound = Bound { subject: "one read of a PDF", maximum: 20, 
 pub const PDF_TOKENS: Bound =
     Bound { subject: "the text of PDF pages", maximum: 12_000, unit: "tokens" };
 pub const EDITS: Bound = Bound { subject: "one call", maximum: 1000, unit: "edits" };
+pub const CHANGED_FILES: Bound = Bound { subject: "one change", maximum: 10_000, unit: "files" };
+pub const CHANGED_BYTES: Bound = bytes("the files of one change", 256 << 20);
+pub const TREE_ENTRIES: Bound =
+    Bound { subject: "a folder that is moved or deleted", maximum: 500_000, unit: "entries" };
+pub const KEPT_BYTES: Bound = bytes("a deletion that can be undone", 256 << 20);
+pub const KEPT_ENTRIES: Bound = Bound { maximum: 100_000, unit: "entries", ..KEPT_BYTES };
 pub const GLOBS: Bound = Bound { subject: "one call", maximum: 1000, unit: "patterns" };
 pub const OFFSET: Bound =
     Bound { subject: "the offset of a search", maximum: 100_000, unit: "matches" };
@@ -56,8 +62,17 @@ pub const SETTING_CHARACTERS: u32 = 1_500_000;
 pub const REPLY_CHARACTERS: u64 = 8 << 20;
 /// After a partial read or a search hit, a whole-file write may drop this many lines that the model has not seen.
 pub const UNSEEN_LINES: u64 = 20;
+/// The matches that a typed search returns, unless it asks for another number.
+pub const USUAL_MATCHES: u32 = 1000;
 /// Matching lines are counted exactly up to here.
 pub const COUNTED_MATCHES: u64 = 10_000;
+/// The changes that a session can undo. The oldest go first, also once they take more than [`KEPT_BYTES`].
+pub const SESSION_CHANGES: usize = 10_000;
+/// The diff that the history keeps of one change is cut here.
+pub const SAVED_DIFF_BYTES: usize = 1 << 20;
+/// The saved history of all roots. The oldest changes go first.
+pub const HISTORY_BYTES: u64 = 1 << 30;
+pub const HISTORY_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
 /// Calls that may wait for an answer at once. One more ends the oldest.
 pub const PAUSED_CALLS: usize = 256;
 /// Changes that may wait for an MCP client's retry at once. Each holds an instance. One more ends the oldest.

@@ -1,9 +1,12 @@
 //! Conveniences on calls, replies and results.
 
-use crate::host::{Call, Outcome};
+use crate::host::{Call, ChangeRequest, Outcome};
 use crate::limits;
 use crate::session::{Part, Reply};
-use crate::tools::{Cause, Change, GlobResult, GrepResult, Listing, Reading, TextPage, ToolError};
+use crate::tools::{
+    Cause, Change, ChangeReport, ChangedFile, FileAction, GlobResult, GrepResult, Listing, Reading,
+    TextPage, ToolError,
+};
 
 const GONE: &str = "This call is no longer waiting, and nothing was written. Send it again.";
 /// How much of each end of an overlong error is kept.
@@ -43,7 +46,15 @@ impl Call {
         let path = match self {
             Self::Named(_) => return None,
             Self::ReadFile(request) => Some(&request.path),
-            Self::Change(request) => Some(&request.path),
+            Self::Edit((request, _)) => Some(&request.path),
+            Self::Change((request, _)) => match request {
+                ChangeRequest::Files(files) => files.first().map(|file| &file.path),
+                ChangeRequest::Move((source, _)) => Some(source),
+                ChangeRequest::Delete(request) => Some(&request.path),
+                ChangeRequest::Replace(request) => request.path.as_ref(),
+                ChangeRequest::Undo(path) => path.as_ref(),
+            },
+            Self::Recover => None,
             Self::ListDirectory(request) => request.path.as_ref(),
             Self::Glob(request) => request.path.as_ref(),
             Self::Grep(request) => request.path.as_ref(),
@@ -79,7 +90,14 @@ macro_rules! results {
     )*};
 }
 
-results!(Listing(Listing), Reading(Reading), Paths(GlobResult), Lines(GrepResult), Change(Change));
+results!(
+    Listing(Listing),
+    Reading(Reading),
+    Paths(GlobResult),
+    Lines(GrepResult),
+    Edited(Change),
+    Changed(ChangeReport)
+);
 
 impl TextPage {
     /// Whether this is all of the file.
@@ -94,5 +112,30 @@ impl TextPage {
     /// Whether lines follow.
     pub fn has_more(&self) -> bool {
         self.at_least || self.last_line() < self.total_lines
+    }
+}
+
+impl ChangedFile {
+    /// Its path and, for a move, the one that it comes from.
+    pub fn paths(&self) -> impl Iterator<Item = &String> {
+        let source =
+            if let FileAction::MoveFrom(source) = &self.action { Some(source) } else { None };
+        source.into_iter().chain([&self.path])
+    }
+
+    /// What happens to it, as `changed a.txt (+1 -2)`. `show` writes a path.
+    pub fn describe(&self, show: impl Fn(&str) -> String) -> String {
+        let what = match &self.action {
+            FileAction::Create => format!("created {}", show(&self.path)),
+            FileAction::Modify => format!("changed {}", show(&self.path)),
+            FileAction::MoveFrom(source) => {
+                format!("moved {} to {}", show(source), show(&self.path))
+            }
+            FileAction::Delete => format!("deleted {}", show(&self.path)),
+        };
+        match (self.lines_added, self.lines_removed) {
+            (0, 0) => what,
+            (added, removed) => format!("{what} (+{added} -{removed})"),
+        }
     }
 }

@@ -2,8 +2,9 @@
 
 use std::collections::HashMap;
 
-use rootbound_core::path::RootPath;
+use rootbound_core::path::{RelPath, RootPath};
 use rootbound_text::line_set::LineSet;
+use rootbound_text::names;
 use serde::{Deserialize, Serialize};
 
 #[derive(Default)]
@@ -42,6 +43,22 @@ pub struct Shown {
     pub record: ReadRecord,
 }
 
+/// A change whose outcome the model was told, and not shown.
+#[derive(Serialize, Deserialize)]
+pub enum Followed {
+    /// The version `before`, which had this many lines, became `after`.
+    Rewritten {
+        file: RootPath,
+        before: u64,
+        lines: u64,
+        after: u64,
+    },
+    Moved {
+        from: RootPath,
+        to: RootPath,
+    },
+}
+
 impl Shown {
     pub fn lines(file: RootPath, fingerprint: u64, lines: LineSet) -> Self {
         Self { file, record: ReadRecord { fingerprint, lines, doubt: None } }
@@ -77,6 +94,38 @@ impl ReadLedger {
     /// Sets what the model knows of a file that the session has written. `now` is the latest call that has begun.
     pub fn set_written(&mut self, now: u64, Shown { file, record }: Shown) {
         self.0.insert(file, LedgerEntry { record, written_during: Some(now) });
+    }
+
+    /// Carries what the model knew over to the files as they are after a change.
+    pub fn follow(&mut self, now: u64, change: Followed) {
+        match change {
+            Followed::Rewritten { file, before, lines, after } => {
+                let Some(known) = self.get(&file).filter(|known| known.fingerprint == before)
+                else {
+                    return;
+                };
+                let was_whole = known.lines.missing(0..lines).is_empty();
+                let lines = if was_whole { LineSet::all() } else { LineSet::default() };
+                // Undoing a change to a notebook may move its cells.
+                let is_notebook = names::extension(file.path.as_str()) == "ipynb";
+                let doubt = known.doubt.or(is_notebook.then_some(Doubt::CellsShifted));
+                self.set_written(
+                    now,
+                    Shown { file, record: ReadRecord { fingerprint: after, lines, doubt } },
+                );
+            }
+            Followed::Moved { from, to } => {
+                let is_moved = |file: &RootPath| {
+                    file.root == from.root && file.path.is_at_or_below(&from.path)
+                };
+                let moved: Vec<_> = self.0.extract_if(|file, _| is_moved(file)).collect();
+                for (file, entry) in moved {
+                    let path =
+                        to.path.extended(file.path.below(&from.path).unwrap_or(RelPath::ROOT));
+                    self.0.insert(RootPath { root: to.root, path }, entry);
+                }
+            }
+        }
     }
 }
 

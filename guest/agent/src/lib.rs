@@ -1,10 +1,12 @@
 //! The session of one agent. This crate knows nothing of MCP, and parses no command line.
 //!
-//! Each module uses only those after it: `session`, `setup`, `dialect`, `call`, `state` and `ledger`.
+//! Each module uses only those after it: `session`, `setup`, `roots`, `dialect`, `call`, `state`, `history` and `ledger`.
 
 mod call;
 mod dialect;
+mod history;
 mod ledger;
+mod roots;
 mod session;
 mod setup;
 mod state;

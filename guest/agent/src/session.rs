@@ -18,7 +18,7 @@ use rootbound_wit::{Config, limits};
 
 use crate::call::{Call, CallPolicy};
 use crate::setup::{self, Setup};
-use crate::state::StateLink;
+use crate::state::{State, StateLink};
 
 pub struct Session {
     setup: Rc<Setup>,
@@ -57,6 +57,19 @@ impl Session {
             paused: RefCell::default(),
             latest_call,
         })
+    }
+
+    /// The name of each, with whether it is only for reading.
+    pub fn roots(&self) -> Vec<(String, bool)> {
+        self.setup.roots.iter().map(|root| (root.absolute(""), root.is_read_only)).collect()
+    }
+
+    /// Takes back a change that a dead process left half made, so that the model does not read it. For a host that
+    /// offers no service which a write uses. If it fails, the first write says why.
+    pub fn recover(&self) {
+        if !self.setup.toolbox.config.is_one_shot() {
+            self.call(self.next_id(), host::Call::Recover, Approval::Auto);
+        }
     }
 
     pub fn declarations(&self) -> Result<Vec<Declaration>, SetupError> {
@@ -98,7 +111,10 @@ impl Session {
         })?;
         let host = Rc::new(Host::new(self.services));
         let setup = self.setup.clone();
-        let call = Call::new(id, workspace, host.clone(), self.index.clone());
+        let call = Call {
+            history: self.state.clone(),
+            ..Call::new(id, workspace, host.clone(), self.index.clone())
+        };
         let host::Call::Named((tool, arguments)) = asked else {
             let policy = CallPolicy::typed(approval, setup.toolbox.config.is_read_only());
             let call = Call { policy, reload: Box::new(move || Ok(setup.load()?.1)), ..call };
@@ -109,6 +125,7 @@ impl Session {
         let name = tool.clone();
         let call = Call {
             policy,
+            tool: tool.clone(),
             state: self.state.clone(),
             reload: Box::new(move || setup.load_for(&name)),
             ..call
@@ -131,8 +148,8 @@ impl Session {
         }
     }
 
-    pub fn set_repository(&self, repository: Repository) {
-        self.setup.set_repository(repository);
+    pub fn set_repository(&self, root: u32, repository: Repository) {
+        self.setup.set_repository(root as usize, repository);
     }
 
     pub fn set_agent_files(&self, files: AgentFiles) {
@@ -158,7 +175,9 @@ impl Session {
 }
 
 /// Makes one typed call with no session: under no settings, and under the ignore files of every dialect.
-pub fn call_alone(grants: Vec<Grant>, asked: host::Call) -> Outcome {
+///
+/// `state` keeps the changes for an undo.
+pub fn call_alone(grants: Vec<Grant>, state: Rc<State>, asked: host::Call) -> Outcome {
     let reload = setup::without_dialect(grants);
     let workspace = match reload() {
         Ok(workspace) => workspace,
@@ -166,7 +185,12 @@ pub fn call_alone(grants: Vec<Grant>, asked: host::Call) -> Outcome {
     };
     let host = Rc::new(Host::new(Services::NONE));
     let policy = CallPolicy::typed(Approval::Auto, false);
-    let call = Call { policy, reload, ..Call::new(0, workspace, host.clone(), Rc::default()) };
+    let call = Call {
+        policy,
+        reload,
+        history: StateLink::Local(state, Rc::default()),
+        ..Call::new(0, workspace, host.clone(), Rc::default())
+    };
     match Task::new(host, call.run_typed(asked)).advance(None) {
         ControlFlow::Break(outcome) => outcome,
         ControlFlow::Continue(_) => {

@@ -1,28 +1,29 @@
-//! A session's root and options, and the settings and rules that it reads afresh for each call.
+//! A session's roots and options, and the settings and rules that it reads afresh for each call.
 
 use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Duration;
 
-use rootbound_core::fs::{Grant, NoRoot, Root};
-use rootbound_core::path::RootId;
+use rootbound_core::fs::{Grant, Root};
 use rootbound_core::rules::{Access, GitState, Policy};
 use rootbound_core::scope::{Conventions, Scope};
 use rootbound_core::workspace::Workspace;
 use rootbound_text::charset::Locale;
 use rootbound_wit::Config;
 use rootbound_wit::host::{AgentFiles, Repository};
-use rootbound_wit::session::{SetupError, SetupProblem};
+use rootbound_wit::session::SetupError;
 use rootbound_wit::tools::{Cause, RulesError};
 
 use crate::call::Reload;
 use crate::dialect::{self, Settings, Toolbox};
+use crate::roots;
 
 pub struct Setup {
     pub toolbox: Toolbox,
-    root: Rc<Root>,
+    pub roots: Vec<Rc<Root>>,
     conventions: Conventions,
-    git: RefCell<Rc<GitState>>,
+    /// One for each root.
+    git: RefCell<Vec<Rc<GitState>>>,
     agent_files: RefCell<AgentFiles>,
     last: RefCell<Option<Loaded>>,
 }
@@ -31,27 +32,26 @@ pub struct Setup {
 struct Loaded {
     settings: Rc<Settings>,
     policy: Rc<Policy>,
-    access: Rc<Access>,
+    /// One for each root.
+    access: Vec<Rc<Access>>,
 }
 
 impl Setup {
     pub fn new(config: Config, grants: Vec<Grant>) -> Result<Self, SetupError> {
-        let wanted = config.root.as_deref();
-        let grant = Grant::choose(grants, wanted).map_err(|error| no_root(error, wanted))?;
+        let roots = roots::open(&config, grants)?;
         let description = dialect::description(config.dialect);
-        let aliases = config.root_aliases.as_deref().unwrap_or_default();
         Ok(Self {
-            root: Rc::new(Root::new(RootId::FIRST, grant, aliases, config.windows == Some(true))),
+            git: RefCell::new(roots.iter().map(|_| Rc::default()).collect()),
+            roots,
             conventions: conventions(&config),
             toolbox: Toolbox::new(config, description, dialect::rules_of_all())?,
-            git: RefCell::default(),
             agent_files: RefCell::default(),
             last: RefCell::default(),
         })
     }
 
-    pub fn set_repository(&self, repository: Repository) {
-        self.git.replace(Rc::new(GitState::new(repository)));
+    pub fn set_repository(&self, root: usize, repository: Repository) {
+        self.git.borrow_mut()[root] = Rc::new(GitState::new(repository));
     }
 
     pub fn set_agent_files(&self, files: AgentFiles) {
@@ -59,29 +59,30 @@ impl Setup {
         self.last.take();
     }
 
-    /// The settings, and the root under the rules, as they are now.
+    /// The settings, and the roots under the rules, as they are now. The first root is the project.
     pub fn load(&self) -> Result<(Rc<Settings>, Workspace), RulesError> {
         let (files, locale) = (self.agent_files.borrow(), self.conventions.locale);
         let last = self.last.take();
         let settings = self.toolbox.settings(
-            &self.root,
+            &self.roots[0],
             &files,
             locale,
             last.as_ref().map(|last| last.settings.clone()),
         )?;
         let (policy, last_access) = match last {
-            Some(last) if Rc::ptr_eq(&last.settings, &settings) => (last.policy, Some(last.access)),
-            _ => (Rc::new(self.toolbox.rules(&settings, &files, locale)), None),
+            Some(last) if Rc::ptr_eq(&last.settings, &settings) => (last.policy, last.access),
+            _ => (Rc::new(self.toolbox.rules(&settings, &files, locale)), Vec::new()),
         };
-        let access = Access::load(&self.root, policy.clone(), locale, last_access)?;
-        self.last.replace(Some(Loaded {
-            settings: settings.clone(),
-            policy,
-            access: access.clone(),
-        }));
         let conventions = self.toolbox.conventions(&settings, self.conventions);
-        let scope = Scope::new(self.root.clone(), access, self.git.borrow().clone(), conventions);
-        Ok((settings, Workspace::new(vec![scope])))
+        let (mut access, mut scopes) = (Vec::new(), Vec::new());
+        for (root, git) in self.roots.iter().zip(self.git.borrow().iter()) {
+            let last = last_access.get(root.id.0).cloned();
+            let rules = Access::load(root, &self.roots, policy.clone(), locale, last)?;
+            scopes.push(Scope::new(root.clone(), rules.clone(), git.clone(), conventions));
+            access.push(rules);
+        }
+        self.last.replace(Some(Loaded { settings: settings.clone(), policy, access }));
+        Ok((settings, Workspace::new(scopes)))
     }
 
     /// As [`Self::load`], but fails if the tool is off by now.
@@ -92,15 +93,18 @@ impl Setup {
     }
 }
 
-/// Loads the only grant under the rules that hold when no dialect is chosen.
+/// Loads every grant under the rules that hold when no dialect is chosen.
 pub fn without_dialect(grants: Vec<Grant>) -> Reload {
-    let root = Grant::choose(grants, None)
-        .ok()
-        .map(|grant| Rc::new(Root::new(RootId::FIRST, grant, &[], false)));
+    let roots = roots::open(&Config::default(), grants).ok();
     Box::new(move || {
-        let root = root.clone().ok_or(Cause::NoRoot)?;
-        let access = Access::load(&root, dialect::rules_of_all().into(), Locale::default(), None)?;
-        Ok(Workspace::new(vec![Scope::new(root, access, Rc::default(), Conventions::default())]))
+        let (roots, policy) =
+            (roots.as_ref().ok_or(Cause::NoRoot)?, Rc::new(dialect::rules_of_all()));
+        let mut scopes = Vec::new();
+        for root in roots {
+            let access = Access::load(root, roots, policy.clone(), Locale::default(), None)?;
+            scopes.push(Scope::new(root.clone(), access, Rc::default(), Conventions::default()));
+        }
+        Ok(Workspace::new(scopes))
     })
 }
 
@@ -115,21 +119,4 @@ fn conventions(config: &Config) -> Conventions {
         conventions.search_time = Duration::from_millis(milliseconds.into());
     }
     conventions
-}
-
-fn no_root(error: NoRoot, wanted: Option<&str>) -> SetupError {
-    let message = match error {
-        NoRoot::NothingGranted => "No directory is granted.".to_owned(),
-        NoRoot::SeveralGranted(names) => {
-            format!("Several directories are granted ({}).", names.join(", "))
-        }
-        NoRoot::NotGranted(names) => {
-            format!(
-                "The root {} is not a folder in what is granted ({}).",
-                wanted.unwrap_or_default(),
-                names.join(", ")
-            )
-        }
-    };
-    SetupError { problem: SetupProblem::Root, message }
 }

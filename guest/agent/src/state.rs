@@ -7,21 +7,36 @@ use std::rc::Rc;
 
 use rootbound_core::path::RootPath;
 use rootbound_core::pause::Host;
-use rootbound_wit::host::{Answer, Request};
+use rootbound_wit::host::{Answer, HistoryEntry, Request};
 use rootbound_wit::tools::Cause;
 use serde::{Deserialize, Serialize};
+use serde_bytes::ByteBuf;
 
-use crate::ledger::{ReadLedger, ReadRecord, Shown};
+use crate::history::SessionHistory;
+use crate::ledger::{Followed, ReadLedger, ReadRecord, Shown};
 
 #[derive(Default)]
 pub struct State {
     ledger: RefCell<ReadLedger>,
+    history: RefCell<SessionHistory>,
 }
 
 #[derive(Serialize, Deserialize)]
 enum StateRequest {
     Look(RootPath),
     Record { call: u64, written: Vec<Shown>, shown: Vec<Shown> },
+    Remember { entry: HistoryEntry, inverse: Option<ByteBuf>, followed: Vec<Followed> },
+    History,
+    Inverse(String),
+}
+
+#[derive(Serialize, Deserialize)]
+enum StateAnswer {
+    Nothing,
+    Done,
+    Known(ReadRecord),
+    History(Vec<HistoryEntry>),
+    Inverse(ByteBuf),
 }
 
 impl State {
@@ -32,15 +47,26 @@ impl State {
         answer.unwrap_or_default()
     }
 
-    fn answer(&self, now: u64, request: StateRequest) -> Option<ReadRecord> {
-        let mut ledger = self.ledger.borrow_mut();
+    fn answer(&self, now: u64, request: StateRequest) -> StateAnswer {
+        let (mut ledger, mut history) = (self.ledger.borrow_mut(), self.history.borrow_mut());
         match request {
-            StateRequest::Look(file) => ledger.get(&file).cloned(),
+            StateRequest::Look(file) => {
+                ledger.get(&file).cloned().map_or(StateAnswer::Nothing, StateAnswer::Known)
+            }
             StateRequest::Record { call, written, shown } => {
                 written.into_iter().for_each(|file| ledger.set_written(now, file));
                 shown.into_iter().for_each(|part| ledger.add_shown(call, part));
-                None
+                StateAnswer::Done
             }
+            StateRequest::Remember { entry, inverse, followed } => {
+                history.add(entry, inverse.map(ByteBuf::into_vec));
+                followed.into_iter().for_each(|change| ledger.follow(now, change));
+                StateAnswer::Done
+            }
+            StateRequest::History => StateAnswer::History(history.entries()),
+            StateRequest::Inverse(id) => history
+                .inverse(&id)
+                .map_or(StateAnswer::Nothing, |inverse| StateAnswer::Inverse(inverse.into())),
         }
     }
 }
@@ -63,7 +89,10 @@ impl StateLink {
 
     /// What the model has seen of a file.
     pub async fn look(&self, host: &Host, file: &RootPath) -> Result<Option<ReadRecord>, Cause> {
-        self.send(host, StateRequest::Look(file.clone())).await
+        match self.send(host, StateRequest::Look(file.clone())).await? {
+            StateAnswer::Known(record) => Ok(Some(record)),
+            _ => Ok(None),
+        }
     }
 
     /// If this fails, the model counts as having seen less, which refuses more.
@@ -73,9 +102,37 @@ impl StateLink {
         }
     }
 
-    async fn send(&self, host: &Host, request: StateRequest) -> Result<Option<ReadRecord>, Cause> {
+    /// Adds a change to the session's history. Returns whether that was done.
+    pub async fn remember(
+        &self,
+        host: &Host,
+        entry: HistoryEntry,
+        inverse: Option<Vec<u8>>,
+        followed: Vec<Followed>,
+    ) -> bool {
+        let request =
+            StateRequest::Remember { entry, inverse: inverse.map(ByteBuf::from), followed };
+        matches!(self.send(host, request).await, Ok(StateAnswer::Done))
+    }
+
+    /// Oldest first.
+    pub async fn history(&self, host: &Host) -> Result<Vec<HistoryEntry>, Cause> {
+        match self.send(host, StateRequest::History).await? {
+            StateAnswer::History(entries) => Ok(entries),
+            _ => Ok(Vec::new()),
+        }
+    }
+
+    pub async fn inverse(&self, host: &Host, id: &str) -> Result<Option<Vec<u8>>, Cause> {
+        match self.send(host, StateRequest::Inverse(id.to_owned())).await? {
+            StateAnswer::Inverse(inverse) => Ok(Some(inverse.into_vec())),
+            _ => Ok(None),
+        }
+    }
+
+    async fn send(&self, host: &Host, request: StateRequest) -> Result<StateAnswer, Cause> {
         match self {
-            Self::None => Ok(None),
+            Self::None => Ok(StateAnswer::Nothing),
             Self::Local(state, now) => Ok(state.answer(now.get(), request)),
             Self::Shared => match host
                 .ask(Request::State(postcard::to_allocvec(&request).unwrap_or_default()))

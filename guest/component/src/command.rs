@@ -1,12 +1,12 @@
 //! `wasi:cli/run`: the command line over a session in this very instance.
 
 use std::cell::OnceCell;
-use std::error::Error;
+use std::sync::Arc;
 
 use clap::{Args, Parser};
 use rootbound_agent::Session;
 use rootbound_core::fs::Grant;
-use rootbound_front::{Backend, Command, EXAMPLES, Outcome, PendingChange, Watch};
+use rootbound_front::{Backend, Command, EXAMPLES, Opener, Outcome, PendingChange, Watch};
 use rootbound_wit::Config;
 use rootbound_wit::host::{Answer, Call, Request, Services, Step};
 use rootbound_wit::session::{
@@ -15,14 +15,14 @@ use rootbound_wit::session::{
 
 use crate::Component;
 
-const HOW_TO_GRANT: &str = "Grant the root: wasmtime run --dir \"$PWD\" rootbound.wasm ... Among several grants, choose one with --root DIR.";
+const HOW_TO_GRANT: &str = "Grant the root: wasmtime run --dir \"$PWD\" rootbound.wasm ... Every --dir is a root, unless --root chooses.";
 
 thread_local! {
     /// A backend may be sent between threads, and a session may not. A component has only one.
     static SESSION: OnceCell<Session> = const { OnceCell::new() };
 }
 
-/// File-system tools for coding agents, confined to the directory that the host grants
+/// File-system tools for coding agents, confined to the directories that the host grants
 #[derive(Parser)]
 #[command(name = "rootbound", version, after_help = EXAMPLES)]
 struct Cli {
@@ -35,19 +35,25 @@ struct NoOptions {}
 
 impl wasip2::exports::cli::run::Guest for Component {
     fn run() -> Result<(), ()> {
-        if Cli::parse().command.run(|config, _| open(config)) { Ok(()) } else { Err(()) }
+        if Cli::parse().command.run() { Ok(()) } else { Err(()) }
     }
 }
 
-fn open(config: Config) -> Result<Local, Box<dyn Error>> {
+impl Opener for NoOptions {
+    fn open(&self, config: Config) -> Result<Arc<dyn Backend>, String> {
+        Ok(Arc::new(open(config)?))
+    }
+}
+
+fn open(config: Config) -> Result<Local, String> {
     let effects = rootbound_agent::describe(config.dialect, std::env::consts::OS).effects;
     // Answering scans here costs little, and lets a long search show its progress.
     match Session::open(config, Grant::all(), Services { scanners: 1, ..Services::NONE }) {
-        Ok(session) => SESSION.with(|slot| _ = slot.set(session)),
+        Ok(session) => SESSION.with(|slot| slot.get_or_init(|| session).recover()),
         Err(SetupError { problem: SetupProblem::Root, message }) => {
-            return Err(format!("{message} {HOW_TO_GRANT}").into());
+            return Err(format!("{message} {HOW_TO_GRANT}"));
         }
-        Err(error) => return Err(error.message.into()),
+        Err(error) => return Err(error.message),
     }
     Ok(Local { effects })
 }
@@ -63,6 +69,10 @@ struct Local {
 impl Backend for Local {
     fn declarations(&self) -> Result<Vec<Declaration>, SetupError> {
         with_session(Session::declarations)
+    }
+
+    fn roots(&self) -> Vec<(String, bool)> {
+        with_session(Session::roots)
     }
 
     fn effect(&self, tool: &str) -> Option<Effect> {

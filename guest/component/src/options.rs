@@ -5,7 +5,9 @@ use std::cell::RefCell;
 use rootbound_agent::Session;
 use rootbound_core::fs::Grant;
 use rootbound_wit::host::Services;
-use rootbound_wit::session::{GuestOptions, OutsideFile, Purpose, SetupError, SetupProblem};
+use rootbound_wit::session::{
+    GuestOptions, OtherRoot, OutsideFile, Purpose, SetupError, SetupProblem,
+};
 use rootbound_wit::tools::Modality;
 use rootbound_wit::{Config, Dialect};
 
@@ -41,6 +43,14 @@ impl GuestOptions for Options {
 
     fn add_root_alias(&self, path: String) {
         self.config.borrow_mut().root_aliases.get_or_insert_default().push(path);
+    }
+
+    fn add_root(&self, root: OtherRoot) {
+        self.config.borrow_mut().other_roots.push(root);
+    }
+
+    fn protect(&self, rule: String) {
+        self.config.borrow_mut().protect.push(rule);
     }
 
     fn set_read_only(&self) {

@@ -18,7 +18,13 @@ impl session::Guest for Component {
 
 impl GuestSession for Session {
     fn open(options: OptionsBorrow) -> Result<session::Session, SetupError> {
-        Ok(session::Session::new(Self(options.get::<Options>().open(Services::NONE)?)))
+        let session = options.get::<Options>().open(Services::NONE)?;
+        session.recover();
+        Ok(session::Session::new(Self(session)))
+    }
+
+    fn roots(&self) -> Vec<(String, bool)> {
+        self.0.roots()
     }
 
     fn declarations(&self) -> Result<Vec<Declaration>, SetupError> {

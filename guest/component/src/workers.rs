@@ -55,8 +55,8 @@ impl GuestWorker for Worker {
         self.0.scan(&job)
     }
 
-    fn set_repository(&self, repository: Repository) {
-        self.0.set_repository(repository);
+    fn set_repository(&self, root: u32, repository: Repository) {
+        self.0.set_repository(root, repository);
     }
 
     fn set_agent_files(&self, files: AgentFiles) {

@@ -33,6 +33,13 @@ impl RootId {
     pub const FIRST: Self = Self(0);
 }
 
+impl RootPath {
+    /// The folder that holds it.
+    pub fn folder(&self) -> Self {
+        Self { root: self.root, path: self.path.parent().to_owned() }
+    }
+}
+
 impl RelPath {
     pub const ROOT: &Self = Self::new("");
 
@@ -82,6 +89,11 @@ impl RelPath {
         );
         let slash = if self.is_root() { "" } else { "/" };
         RelPathBuf([&self.0, slash, names].concat())
+    }
+
+    /// This path and then another. Either may be empty.
+    pub fn extended(&self, below: &Self) -> RelPathBuf {
+        if below.is_root() { self.to_owned() } else { self.join(&below.0) }
     }
 
     /// The path with a final slash, which is how a result shows a folder. Empty for the root.

@@ -1,5 +1,6 @@
 //! One root under the rules and conventions of one call. Tools get their paths from here.
 
+use std::cell::OnceCell;
 use std::rc::Rc;
 use std::time::Duration;
 
@@ -10,7 +11,7 @@ use rootbound_wit::{invalid, limits};
 
 use crate::fs::{File, Readable, ResolvedPath, Root, Writable};
 use crate::path::{RelPath, RelPathBuf};
-use crate::rules::{Access, EditorConfigs, GitState, Ignores, Need};
+use crate::rules::{Access, EditorConfigs, GitState, Ignores, Need, Protected, WriteRules};
 
 const MAX_SUGGESTIONS: usize = 5;
 
@@ -21,6 +22,7 @@ pub struct Scope {
     pub(crate) access: Rc<Access>,
     pub(crate) editor_configs: Rc<EditorConfigs>,
     git: Rc<GitState>,
+    protected: Rc<OnceCell<Protected>>,
 }
 
 /// What the system and the user's settings prefer.
@@ -61,6 +63,7 @@ impl Scope {
             conventions,
             access,
             git,
+            protected: Rc::default(),
         }
     }
 
@@ -105,16 +108,23 @@ impl Scope {
 
     /// A path that may be written, whether anything is there or not.
     pub fn writable(&self, path: &str) -> Result<(ResolvedPath, Writable), Cause> {
-        self.access.permit_write(&self.root, path)
+        let resolved = self.resolve(path, Need::Content)?;
+        let permit = self.write_rules().permit(&resolved)?;
+        Ok((resolved, permit))
     }
 
-    /// An existing folder. `None` is the root.
-    pub(crate) fn folder(&self, path: Option<&str>, need: Need) -> Result<ResolvedPath, Cause> {
-        let resolved = self.existing(self.resolve(path.unwrap_or_default(), need)?)?;
+    pub(crate) fn write_rules(&self) -> WriteRules<'_> {
+        let protected = self.protected.get_or_init(|| self.access.protected(&self.root));
+        WriteRules { root: &self.root, access: &self.access, protected }
+    }
+
+    /// An existing folder.
+    pub(crate) fn folder(&self, path: &str, need: Need) -> Result<ResolvedPath, Cause> {
+        let resolved = self.existing(self.resolve(path, need)?)?;
         if resolved.is_folder() {
             Ok(resolved)
         } else {
-            Err(PathError::NotFolder(resolved.named.into()).into())
+            Err(PathError::NotFolder(self.root.shown(resolved.named.as_str())).into())
         }
     }
 
@@ -134,8 +144,17 @@ impl Scope {
         Err(self.not_found(&resolved))
     }
 
+    /// Fails unless a path that does not exist may be made as it is spelled.
+    pub(crate) fn check_new_path(&self, given: &str, resolved: &ResolvedPath) -> Result<(), Cause> {
+        if given.contains(char::is_control) {
+            let problem = "holds a line break or another control character. Send the name alone";
+            return Err(invalid("path", problem));
+        }
+        self.check_new_names(resolved)
+    }
+
     /// Fails if a name that does not exist yet is plainly something else, such as a URL.
-    pub(crate) fn check_new_names(&self, resolved: &ResolvedPath) -> Result<(), Cause> {
+    fn check_new_names(&self, resolved: &ResolvedPath) -> Result<(), Cause> {
         for step in resolved.named.steps() {
             let problem = match names::mistaken_for(step.name(), *step != *resolved.named) {
                 None => continue,
@@ -168,7 +187,10 @@ impl Scope {
         }
         similar.sort_by(|a, b| b.0.total_cmp(&a.0).then_with(|| a.1.cmp(&b.1)));
         let shown = similar.into_iter().map(|(_, path)| path).filter(|path| self.exists(path));
-        PathError::NotFound(shown.take(MAX_SUGGESTIONS).map(String::from).collect()).into()
+        PathError::NotFound(
+            shown.take(MAX_SUGGESTIONS).map(|path| self.root.shown(path.as_str())).collect(),
+        )
+        .into()
     }
 
     /// The one existing path that differs from an absent one only in how its names are typed.

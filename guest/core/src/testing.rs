@@ -76,6 +76,6 @@ impl Tree {
 }
 
 pub fn scope(root: Root, policy: Policy) -> Scope {
-    let access = Access::load(&root, Rc::new(policy), Default::default(), None).unwrap();
+    let access = Access::load(&root, &[], Rc::new(policy), Default::default(), None).unwrap();
     Scope::new(Rc::new(root), access, Rc::default(), Conventions::default())
 }

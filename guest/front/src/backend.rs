@@ -11,6 +11,9 @@ pub trait Backend: Send + Sync + 'static {
     /// The tools that are on.
     fn declarations(&self) -> Result<Vec<Declaration>, SetupError>;
 
+    /// The name of each root, with whether it is only for reading. It does not block.
+    fn roots(&self) -> Vec<(String, bool)>;
+
     /// What a tool does, whether it is on or not. `None` if the dialect has no such tool. It does not block.
     fn effect(&self, tool: &str) -> Option<Effect>;
 

@@ -44,6 +44,11 @@ fn is_json(argument: &str) -> bool {
 }
 
 impl Call {
+    /// For a subcommand that is one tool.
+    pub fn of(tool: &str, arguments: &Value, dry_run: bool) -> Self {
+        Self { tool: tool.to_owned(), arguments: vec![arguments.to_string()], dry_run, json: false }
+    }
+
     pub fn run(&self, backend: &dyn Backend, approval: Approval) -> Result<(), CommandError> {
         let (approval, started) =
             (if self.dry_run { Approval::Ask } else { approval }, Instant::now());
@@ -115,7 +120,8 @@ impl Call {
             eprintln!("The edit was corrected by {}.", show::visible(model));
         }
         if self.json {
-            return show::print(&json!({"written": false, "path": change.path, "creates": change.creates, "diff": change.diff}).to_string());
+            let files: Vec<_> = change.files.iter().flat_map(|file| file.paths()).collect();
+            return show::print(&json!({"written": false, "path": change.path, "creates": change.creates, "files": files, "diff": change.diff}).to_string());
         }
         // Through a pipe the diff stays exact, for `patch`.
         if stdout().is_terminal() {

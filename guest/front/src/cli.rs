@@ -1,10 +1,11 @@
 //! The subcommands and their options.
 
 use std::io::Write;
+use std::sync::Arc;
 
 use clap::builder::{PossibleValuesParser, TypedValueParser};
 use clap::{Args, Subcommand, ValueEnum};
-use rootbound_wit::session::Approval;
+use rootbound_wit::session::{Approval, OtherRoot};
 use rootbound_wit::tools::Modality;
 use rootbound_wit::{Config, Dialect};
 
@@ -42,6 +43,9 @@ pub enum Command<Host: Args> {
     },
     /// Serve the tools over MCP on standard input and output
     Mcp {
+        /// More roots, as with --root [default: the client's roots, or else the current folder]
+        #[arg(value_name = "DIR")]
+        folders: Vec<String>,
         #[command(flatten)]
         common: Common<Host>,
     },
@@ -50,9 +54,13 @@ pub enum Command<Host: Args> {
 /// The options of every subcommand.
 #[derive(Args)]
 pub struct Common<Host: Args> {
-    /// The one directory that the tools can reach [default: the current one, or the preopen]
+    /// A directory that the tools can reach; repeatable, and relative paths start at the first [default: the current
+    /// one, or every preopen]
     #[arg(long, value_name = "DIR")]
-    pub root: Option<String>,
+    root: Vec<String>,
+    /// A directory that they can only read; repeatable
+    #[arg(long, value_name = "DIR")]
+    read_root: Vec<String>,
     /// Whose tool names, parameters and layouts to use
     #[arg(long, value_parser = dialects(), default_value = Dialect::default().name())]
     dialect: Dialect,
@@ -65,9 +73,12 @@ pub struct Common<Host: Args> {
     /// Hide paths from every tool; gitignore syntax, repeatable
     #[arg(long, value_name = "GLOB")]
     deny: Vec<String>,
+    /// Let paths be read and not changed; gitignore syntax, repeatable
+    #[arg(long, value_name = "GLOB")]
+    protect: Vec<String>,
     /// The tools to offer, or `all`, whatever settings.json says
     #[arg(long, value_name = "NAMES", value_delimiter = ',')]
-    tools: Option<Vec<String>>,
+    pub tools: Option<Vec<String>>,
     /// What the model takes besides text [default: all, and a PDF comes with its text]
     #[arg(long, value_enum, value_name = "KINDS", value_delimiter = ',')]
     modalities: Option<Vec<Input>>,
@@ -78,7 +89,7 @@ pub struct Common<Host: Args> {
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
-    pub host: Host,
+    host: Host,
 }
 
 fn dialects() -> impl TypedValueParser<Value = Dialect> {
@@ -103,39 +114,76 @@ enum Input {
     None,
 }
 
-impl<Host: Args> Command<Host> {
-    /// Runs against the backend that `open` makes of the options. Returns whether it succeeded.
-    pub fn run<B: Backend>(
-        self,
-        open: impl FnOnce(Config, &Common<Host>) -> Result<B, CommandError>,
-    ) -> bool {
-        let (Self::Call { common, .. } | Self::Tools { common, .. } | Self::Mcp { common }) = &self;
+/// Opens sessions in one kind of host.
+pub trait Opener: Args + Send + Sync + 'static {
+    /// Whether it can open any folder that an MCP client names. Otherwise it has only what it was granted.
+    const TAKES_CLIENT_ROOTS: bool = false;
+
+    fn open(&self, config: Config) -> Result<Arc<dyn Backend>, String>;
+
+    /// The folder that a client's root stands for, if it is one.
+    fn folder_of(_uri: &str) -> Option<String> {
+        None
+    }
+}
+
+impl<Host: Opener> Command<Host> {
+    /// Returns whether it succeeded.
+    pub fn run(self) -> bool {
+        let (Self::Call { common, .. } | Self::Tools { common, .. } | Self::Mcp { common, .. }) =
+            &self;
         if common.verbose {
             env_logger::Builder::new().filter_module("rootbound", log::LevelFilter::Debug).init();
         }
-        let mut config = common.config();
-        config.one_shot = Some(!matches!(self, Self::Mcp { .. }));
         let approval = match common.approve {
             Some(Approve::Ask) => Approval::Ask,
             Some(Approve::Auto) => Approval::Auto,
             None => Approval::BySettings,
         };
-        let outcome = open(config, common).and_then(|backend| match &self {
-            Self::Call { call, .. } => call.run(&backend, approval),
-            Self::Tools { format, .. } => show::print(&format!(
-                "{:#}",
-                declare(&backend.declarations().map_err(|error| error.message)?, *format)
-            )),
-            Self::Mcp { .. } => mcp::serve(backend, approval),
-        });
+        let outcome = match self {
+            Self::Call { call, common } => {
+                common.open_once().and_then(|backend| call.run(&*backend, approval))
+            }
+            Self::Tools { format, common } => common.open_once().and_then(|backend| {
+                let declarations = backend.declarations().map_err(|error| error.message)?;
+                show::print(&format!("{:#}", declare(&declarations, format)))
+            }),
+            Self::Mcp { folders, common } => common.serve(folders, approval),
+        };
         outcome
             .map_err(|error| writeln!(std::io::stderr(), "{}", show::visible(&error.to_string())))
             .is_ok()
     }
 }
 
-impl<Host: Args> Common<Host> {
-    fn config(&self) -> Config {
+impl<Host: Opener> Common<Host> {
+    fn open_once(&self) -> Result<Arc<dyn Backend>, CommandError> {
+        let mut config = self.config(&self.root);
+        config.one_shot = Some(true);
+        Ok(self.host.open(config)?)
+    }
+
+    fn serve(self, folders: Vec<String>, approval: Approval) -> Result<(), CommandError> {
+        let named = [self.root.clone(), folders].concat();
+        let started = self.host.open(self.config(&named));
+        if !named.is_empty() || !Host::TAKES_CLIENT_ROOTS {
+            return mcp::serve(mcp::Roots::fixed(started?), approval);
+        }
+        let open = move |uris: &[String]| {
+            let folders: Vec<_> = uris.iter().filter_map(|uri| Host::folder_of(uri)).collect();
+            if folders.is_empty() {
+                return Err(format!(
+                    "None of the client's roots is a folder here: {}.",
+                    uris.join(", ")
+                ));
+            }
+            self.host.open(self.config(&folders))
+        };
+        mcp::serve(mcp::Roots::of_client(started, open), approval)
+    }
+
+    /// `roots` are those that may be written.
+    fn config(&self, roots: &[String]) -> Config {
         let kinds = [
             (Input::Image, Modality::Image),
             (Input::Audio, Modality::Audio),
@@ -143,7 +191,15 @@ impl<Host: Args> Common<Host> {
             (Input::Pdf, Modality::Pdf),
         ];
         let mut config = Config::new(self.dialect);
-        config.root = self.root.clone();
+        let other = |folder: &String, read_only| OtherRoot {
+            folder: folder.clone(),
+            aliases: Vec::new(),
+            read_only,
+        };
+        config.root = roots.first().cloned();
+        config.other_roots.extend(roots.iter().skip(1).map(|folder| other(folder, false)));
+        config.other_roots.extend(self.read_root.iter().map(|folder| other(folder, true)));
+        config.protect = self.protect.clone();
         config.read_only = Some(self.read_only);
         config.tools = self.tools.clone();
         config.deny = Some(self.deny.clone());

@@ -6,11 +6,12 @@ mod call;
 mod cli;
 mod declare;
 mod mcp;
-mod show;
+pub mod show;
 
 pub use backend::{Backend, Outcome, PendingChange, Watch};
-pub use cli::{Command, Common, EXAMPLES, system_encoding};
+pub use call::Call;
+pub use cli::{Command, Common, EXAMPLES, Opener, system_encoding};
 pub use declare::{Format, declare};
 
 /// Why a command failed, as a message for the user.
-type CommandError = Box<dyn std::error::Error>;
+pub type CommandError = Box<dyn std::error::Error>;

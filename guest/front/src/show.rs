@@ -6,6 +6,7 @@ use std::io::{ErrorKind, Write};
 
 use anstyle::{AnsiColor, Style};
 use rootbound_wit::session::Proposal;
+use rootbound_wit::tools::{ChangedFile, FileAction};
 
 use crate::CommandError;
 
@@ -27,14 +28,21 @@ pub fn visible(text: &str) -> Cow<'_, str> {
     shown.into()
 }
 
-/// What the user is asked to approve: the file, the purpose and the diff, in colour.
+/// What the user is asked to approve: the files, the purpose and the diff, in colour.
 pub fn proposal(proposal: &Proposal) -> String {
     let one_line = |text: &str| text.replace('\n', " ");
-    let mut text = format!(
-        "{} {}\n",
-        if proposal.creates { "Create" } else { "Change" },
-        one_line(&proposal.path)
-    );
+    let mut text = match proposal.files.as_slice() {
+        [only] => {
+            let verb = match only.action {
+                FileAction::Create => "Create",
+                FileAction::Modify => "Change",
+                FileAction::MoveFrom(_) => "Move to",
+                FileAction::Delete => "Delete",
+            };
+            format!("{verb} {}\n", one_line(&only.path))
+        }
+        files => summary(files, proposal.diff.contains("\n+++ ")),
+    };
     if let Some(instruction) = &proposal.instruction {
         _ = writeln!(text, "Purpose: {}", one_line(instruction));
     }
@@ -44,11 +52,25 @@ pub fn proposal(proposal: &Proposal) -> String {
     visible(&text).into_owned() + &diff(&proposal.diff)
 }
 
-fn diff(diff: &str) -> String {
+/// Without a diff of any text, the preview is itself a list of the paths.
+fn summary(files: &[ChangedFile], lists_them: bool) -> String {
+    let added: u64 = files.iter().map(|file| file.lines_added).sum();
+    let removed: u64 = files.iter().map(|file| file.lines_removed).sum();
+    let mut text = format!("A change of {} paths (+{added} -{removed})\n", files.len());
+    for file in files.iter().filter(|_| lists_them) {
+        _ = writeln!(text, "  {}", file.describe(|path| path.replace('\n', " ")));
+    }
+    text
+}
+
+/// In colour.
+pub fn diff(diff: &str) -> String {
     let diff = visible(diff);
-    let paint = |(index, line): (usize, &str)| {
+    let paint = |line: &str| {
+        let is_header = (line.starts_with("--- ") && line.ends_with("\tCurrent"))
+            || (line.starts_with("+++ ") && line.ends_with("\tProposed"));
         let style = match line.as_bytes().first() {
-            _ if index < 2 => Style::new().bold(),
+            _ if is_header => Style::new().bold(),
             Some(b'+') => AnsiColor::Green.on_default(),
             Some(b'-') => AnsiColor::Red.on_default(),
             Some(b'@') => AnsiColor::Cyan.on_default(),
@@ -59,7 +81,7 @@ fn diff(diff: &str) -> String {
         let reversed = if trailing.is_empty() { Style::new() } else { style.invert() };
         format!("{style}{content}{style:#}{reversed}{trailing}{reversed:#}\n")
     };
-    diff.split_terminator('\n').enumerate().map(paint).collect()
+    diff.split_terminator('\n').map(paint).collect()
 }
 
 /// Writes text to standard output as it is, and ends the last line.

@@ -55,6 +55,45 @@ impl glue::Guest for Plugin {
         call("notebook_edit", arguments)
     }
 
+    fn append_file(path: String, content: String) -> String {
+        call("write_file", json!({"file_path": path, "content": content, "append": true}))
+    }
+
+    fn move_file(source: String, destination: String) -> String {
+        call("move_file", json!({"source": source, "destination": destination}))
+    }
+
+    fn delete_file(path: String, recursive: Option<bool>, dry_run: Option<bool>) -> String {
+        // With no history, a copy would only set a limit.
+        call(
+            "delete_file",
+            json!({"path": path, "recursive": recursive, "permanent": true, "dry_run": dry_run}),
+        )
+    }
+
+    fn replace_in_files(
+        pattern: String,
+        replacement: String,
+        path: Option<String>,
+        glob: Option<String>,
+        regex: Option<bool>,
+        whole_word: Option<bool>,
+        case_sensitive: Option<bool>,
+        dry_run: Option<bool>,
+    ) -> String {
+        let arguments = json!({
+            "pattern": pattern,
+            "replacement": replacement,
+            "path": path,
+            "glob": glob,
+            "regex": regex,
+            "whole_word": whole_word,
+            "case_sensitive": case_sensitive,
+            "dry_run": dry_run,
+        });
+        call("replace_in_files", arguments)
+    }
+
     fn glob(pattern: String, path: Option<String>) -> String {
         call("glob", json!({"pattern": pattern, "path": path}))
     }
@@ -81,7 +120,7 @@ fn call(tool: &str, arguments: Value) -> String {
     let reply = match step {
         Ok(Step::Done(outcome)) => outcome.into_reply(),
         Ok(Step::Paused(_)) => unreachable!("only approval and services pause a call"),
-        Err(_) => Reply::error("The host must grant this plugin exactly one directory, the root."),
+        Err(_) => Reply::error("The host must grant this plugin a directory, the root."),
     };
     if reply.is_error { format!("Error: {}", reply.text()) } else { reply.text() }
 }

@@ -99,7 +99,7 @@ pub(crate) fn between<T: Eq + Hash>(old: &[T], new: &[T]) -> Vec<DiffOp> {
     compare(Algorithm::Histogram, old, new)
 }
 
-fn compare<T: Eq + Hash>(algorithm: Algorithm, old: &[T], new: &[T]) -> Vec<DiffOp> {
+pub(crate) fn compare<T: Eq + Hash>(algorithm: Algorithm, old: &[T], new: &[T]) -> Vec<DiffOp> {
     similar::capture_diff_slices_deadline(algorithm, old, new, Some(Instant::now() + PATIENCE))
 }
 
@@ -155,7 +155,7 @@ pub(crate) fn common_prefix(a: &[u8], b: &[u8]) -> usize {
     words + a[words..].iter().zip(&b[words..]).take_while(|(a, b)| a == b).count()
 }
 
-fn common_suffix(a: &[u8], b: &[u8]) -> usize {
+pub(crate) fn common_suffix(a: &[u8], b: &[u8]) -> usize {
     let pairs = a.as_rchunks::<8>().1.iter().rev().zip(b.as_rchunks::<8>().1.iter().rev());
     let words = pairs.take_while(|(a, b)| a == b).count() * 8;
     words

@@ -2,6 +2,7 @@
 
 pub mod binary;
 pub mod charset;
+pub mod delta;
 pub mod diff;
 pub mod git;
 pub mod glob;

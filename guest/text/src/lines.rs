@@ -21,6 +21,12 @@ pub fn count(text: &str) -> u64 {
     count_newlines(text) + u64::from(!text.is_empty() && !text.ends_with('\n'))
 }
 
+/// As [`count`], for text that is not decoded.
+pub fn count_in_bytes(bytes: &[u8]) -> u64 {
+    bytecount::count(bytes, b'\n') as u64
+        + u64::from(bytes.last().is_some_and(|last| *last != b'\n'))
+}
+
 /// The line around a byte offset, with its newline.
 pub fn around(text: &str, offset: usize) -> Range<usize> {
     let (before, after) = text.as_bytes().split_at(offset);

@@ -18,18 +18,32 @@ pub struct AgentFileReader {
     root: PathBuf,
     /// `None` reads nothing.
     paths: Option<AgentPaths>,
+    /// The host's own folders.
+    private: Vec<String>,
     files: FromFiles<AgentFiles>,
 }
 
 impl AgentFileReader {
-    pub fn new(root: &Path, paths: Option<AgentPaths>) -> Self {
-        Self { root: root.to_owned(), paths, files: FromFiles::new() }
+    pub fn new(root: &Path, paths: Option<AgentPaths>, private: Vec<String>) -> Self {
+        Self { root: root.to_owned(), paths, private, files: FromFiles::new() }
+    }
+
+    /// The folders that the user's or the system's settings add to the project. Those that do not exist are left out.
+    pub fn more_roots(root: &Path, paths: &AgentPaths) -> Result<Vec<PathBuf>, Error> {
+        let files = [&paths.default_settings, &paths.user_settings, &paths.system_settings];
+        let settings =
+            read_all(&mut Sources::default(), files.into_iter().filter_map(|file| choose(file)))?;
+        let mut folders =
+            locate(root, &paths.roots, &settings.iter().map(parse).collect::<Vec<_>>());
+        folders.retain(|folder| folder.is_dir());
+        Ok(folders)
     }
 
     /// As they are now. Fails if one is there and cannot be read, since it may protect files.
     pub fn current(&self) -> Result<Arc<AgentFiles>, Error> {
         self.files.get(|sources| {
-            self.paths.as_ref().map_or(Ok(AgentFiles::default()), |paths| self.read(paths, sources))
+            let files = self.paths.as_ref().map(|paths| self.read(paths, sources)).transpose()?;
+            Ok(AgentFiles { private: self.private.clone(), ..files.unwrap_or_default() })
         })
     }
 
@@ -59,7 +73,7 @@ impl AgentFileReader {
 
         let [ignore_files, policies, admin_policies] =
             [&paths.ignore_files, &paths.policies, &paths.admin_policies]
-                .map(|kind| self.locate(kind, &own));
+                .map(|kind| locate(&self.root, kind, &own));
         let fixed = paths.protected.iter().filter_map(|choices| choose(choices));
         let protected = fixed.chain([ignore_files.as_slice(), &policies, &admin_policies].concat());
         Ok(AgentFiles {
@@ -71,17 +85,22 @@ impl AgentFileReader {
             settings,
             system_settings,
             expanded_rules,
+            private: Vec::new(),
         })
     }
+}
 
-    fn locate(&self, kind: &FileSources, settings: &[Value]) -> Vec<PathBuf> {
-        let mut paths: Vec<_> = kind.paths.iter().filter_map(|choices| choose(choices)).collect();
-        for key in &kind.keys {
-            let listed = settings.iter().flat_map(|values| strings(values, key));
-            paths.extend(listed.map(|path| self.root.join(expand(path))));
-        }
-        paths
+fn locate(root: &Path, kind: &FileSources, settings: &[Value]) -> Vec<PathBuf> {
+    let mut paths: Vec<_> = kind.paths.iter().filter_map(|choices| choose(choices)).collect();
+    for key in &kind.keys {
+        let listed = settings.iter().flat_map(|values| strings(values, key));
+        paths.extend(
+            listed
+                .filter(|path| !path.trim().is_empty())
+                .map(|path| root.join(expand(path.trim()))),
+        );
     }
+    paths
 }
 
 /// The first path whose variables are all set. `..` in it takes back the name before, even that of a file.

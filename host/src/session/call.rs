@@ -14,13 +14,16 @@ use rootbound_wit::session::{
 
 use super::pool::Pool;
 use super::searches::{Scanners, Searches};
+use super::services;
 use super::spec::WorkerSpec;
 use super::state::SharedState;
 use super::worker::Worker;
 use crate::error::{Error, Stop};
+use crate::history::Recorder;
 use crate::indexing::Indexing;
 use crate::model::Model;
-use crate::root::OpenRoot;
+use crate::outside::with_slashes;
+use crate::root::OpenRoots;
 use crate::temp_files::TempFiles;
 
 /// More reads wait their turn, since each takes an instance.
@@ -32,6 +35,7 @@ pub struct Session {
     spec: Arc<WorkerSpec>,
     effects: Vec<(String, Effect)>,
     model: Option<Arc<dyn Model>>,
+    history: Option<Recorder>,
     state: SharedState,
     pool: Arc<Pool>,
     searches: Arc<Searches>,
@@ -56,7 +60,7 @@ pub struct Paused {
 
 struct StartedCall {
     id: u64,
-    root: Arc<OpenRoot>,
+    roots: OpenRoots,
     /// When it started.
     time: Instant,
 }
@@ -67,13 +71,15 @@ impl Session {
         state: SharedState,
         effects: Vec<(String, Effect)>,
         model: Option<Arc<dyn Model>>,
+        history: Option<Recorder>,
         indexing: Indexing,
     ) -> Result<Self, Error> {
         spec.agent_files.current()?;
         let pool = Pool::new(spec.services.scanners as usize + 1);
-        pool.put(Worker::start(&spec, &spec.root.current()?)?);
-        Ok(Self {
+        pool.put(Worker::start(&spec, &spec.roots.current()?)?);
+        let session = Self {
             state,
+            history,
             spec: Arc::new(spec),
             effects,
             model,
@@ -82,7 +88,22 @@ impl Session {
             read_turns: Semaphore::new(READS_AT_ONCE),
             search_turns: Semaphore::new(SEARCHES_AT_ONCE),
             write_turn: Mutex::default(),
-        })
+        };
+        // The model must not read a change that a dead process left half made. If this fails, the first write says why.
+        if !session.spec.config.is_one_shot() {
+            _ = session.call(&Call::Recover, Approval::Auto, &Watch::default());
+        }
+        Ok(session)
+    }
+
+    /// The name of each, with whether it is only for reading.
+    pub fn roots(&self) -> Vec<(String, bool)> {
+        self.spec
+            .roots
+            .0
+            .iter()
+            .map(|root| (with_slashes(root.path()), root.is_read_only))
+            .collect()
     }
 
     pub fn effect(&self, tool: &str) -> Option<Effect> {
@@ -92,7 +113,7 @@ impl Session {
     pub fn declarations(&self) -> Result<Vec<Declaration>, SetupError> {
         let declared = self.start_call().and_then(|started| {
             let mut worker = self.pool.take();
-            worker.prepare(&self.spec, &started.root)?;
+            worker.prepare(&self.spec, &started.roots)?;
             let declared = worker.declarations()?;
             self.pool.put(worker);
             Ok(declared)
@@ -112,7 +133,7 @@ impl Session {
             Call::Named((tool, _)) => self.effect(tool).unwrap_or(Effect::Reads),
             Call::ReadFile(_) => Effect::Reads,
             Call::ListDirectory(_) | Call::Glob(_) | Call::Grep(_) => Effect::Searches,
-            Call::Change(_) => Effect::Writes,
+            Call::Edit(_) | Call::Change(_) | Call::Recover => Effect::Writes,
         };
         if effect == Effect::Searches {
             return self.search(call, watch).map(Progress::Done);
@@ -121,7 +142,7 @@ impl Session {
         let write_turn = (effect == Effect::Writes).then(|| self.write_turn.lock());
         let started = self.start_call()?;
         let mut worker = self.pool.take();
-        worker.prepare(&self.spec, &started.root)?;
+        worker.prepare(&self.spec, &started.roots)?;
         let step = worker.call(started.id, call, approval, watch)?;
         self.run(started, worker, step, write_turn, watch)
     }
@@ -147,7 +168,7 @@ impl Session {
 
     fn start_call(&self) -> Result<StartedCall, Stop> {
         Ok(StartedCall {
-            root: self.spec.root.current().map_err(Stop::NoRoot)?,
+            roots: self.spec.roots.current().map_err(Stop::NoRoot)?,
             id: self.state.next_call_id(),
             time: Instant::now(),
         })
@@ -155,7 +176,7 @@ impl Session {
 
     /// Rules that the user has added during a wait hold for the rest of the call.
     fn check_after_wait(&self, call: &StartedCall, worker: &mut Worker) -> Result<(), Stop> {
-        if !Arc::ptr_eq(&call.root, &self.spec.root.current().map_err(Stop::NoRoot)?) {
+        if call.roots != self.spec.roots.current().map_err(Stop::NoRoot)? {
             return Err(Stop::RootReplaced);
         }
         worker.sync_agent_files(&self.spec)
@@ -170,7 +191,9 @@ impl Session {
         mut write_turn: Option<MutexGuard<()>>,
         watch: &Watch,
     ) -> Result<Progress, Stop> {
-        let mut temp_files = TempFiles::new(&call.root, self.spec.config.is_read_only());
+        let mut temp_files = TempFiles::new(&self.spec.roots, &call.roots);
+        // A write that has started is not interrupted, and what it did is recorded.
+        let mut is_writing = false;
         loop {
             let request = match step {
                 Step::Paused(request) => request,
@@ -179,29 +202,26 @@ impl Session {
                     return Ok(Progress::Done(outcome));
                 }
             };
-            let is_cancelled = || !temp_files.are_held() && (watch.is_cancelled)();
+            is_writing |= matches!(request, Request::Save(_));
             let answer = match request {
-                _ if is_cancelled() => Answer::Cancel,
+                _ if !is_writing && (watch.is_cancelled)() => Answer::Cancel,
                 Request::State(request) => Answer::State(self.state.serve(&request)?),
                 Request::Approve(proposal) => {
-                    temp_files.release();
+                    drop(temp_files);
                     return Ok(Progress::Proposed(Box::new(Paused { proposal, call, worker })));
                 }
                 Request::TempFiles(wanted) => {
-                    let was_writing = temp_files.are_held();
                     let made = temp_files.make(&wanted);
                     if call.time.elapsed() >= limits::RECHECK_TIME {
                         self.check_after_wait(&call, &mut worker)?;
                     }
                     // The wait for the lock may have been long.
-                    if !was_writing && (watch.is_cancelled)() {
-                        Answer::Cancel
-                    } else {
-                        Answer::TempFiles(made.err())
-                    }
+                    is_writing = is_writing || !(watch.is_cancelled)();
+                    if is_writing { Answer::TempFiles(made.err()) } else { Answer::Cancel }
                 }
                 Request::Consult(prompt) => {
                     temp_files.release();
+                    is_writing = false;
                     let complete = || self.model.as_ref().map(|model| model.complete(&prompt));
                     let completion = match &mut write_turn {
                         Some(turn) => MutexGuard::unlocked(turn, complete),
@@ -210,10 +230,16 @@ impl Session {
                     self.check_after_wait(&call, &mut worker)?;
                     completion.map_or(Answer::Cancel, Answer::Completion)
                 }
-                Request::Scan(_) => Answer::Cancel,
+                Request::Grep(request) => {
+                    temp_files.release();
+                    is_writing = false;
+                    Answer::Lines(self.search(&Call::Grep(request), watch)?.try_into())
+                }
+                other => {
+                    services::answer(other, &self.spec.roots, &call.roots, self.history.as_ref())
+                }
             };
-            // A write that has started is not interrupted.
-            step = worker.resume(call.id, &answer, (!temp_files.are_held()).then_some(watch))?;
+            step = worker.resume(call.id, &answer, (!is_writing).then_some(watch))?;
         }
     }
 
@@ -225,14 +251,14 @@ impl Session {
         let scanners = Scanners {
             spec: self.spec.clone(),
             pool: self.pool.clone(),
-            root: started.root.clone(),
+            roots: started.roots.clone(),
             watch: watch.clone(),
         };
         let mut leader = self.searches.leader.lock();
         if !leader.is_running() {
             *leader = self.pool.take();
         }
-        leader.prepare(&self.spec, &started.root)?;
+        leader.prepare(&self.spec, &started.roots)?;
         leader.sync_changes(&self.spec)?;
         let mut step = leader.call(started.id, call, Approval::Ask, watch)?;
         loop {

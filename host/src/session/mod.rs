@@ -6,6 +6,7 @@
 mod call;
 mod pool;
 mod searches;
+mod services;
 mod spec;
 mod state;
 mod worker;

@@ -12,7 +12,7 @@ use super::spec::WorkerSpec;
 use super::worker::Worker;
 use crate::error::Stop;
 use crate::indexing::Indexing;
-use crate::root::OpenRoot;
+use crate::root::OpenRoots;
 use crate::threads;
 
 pub struct Searches {
@@ -95,7 +95,7 @@ impl Drop for RunningSearch {
 pub struct Scanners {
     pub spec: Arc<WorkerSpec>,
     pub pool: Arc<Pool>,
-    pub root: Arc<OpenRoot>,
+    pub roots: OpenRoots,
     pub watch: Watch,
 }
 
@@ -127,7 +127,7 @@ impl Scanners {
 
     fn scan_in_pool(&self, job: &Message) -> Result<Message, Stop> {
         let mut worker = self.pool.take();
-        worker.prepare(&self.spec, &self.root)?;
+        worker.prepare(&self.spec, &self.roots)?;
         worker.sync_changes(&self.spec)?;
         let found = worker.scan(job, Some(&self.watch))?;
         self.pool.put(worker);

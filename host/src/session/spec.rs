@@ -5,15 +5,16 @@ use rootbound_wit::host::Services;
 
 use crate::engine::Engine;
 use crate::outside::{AgentFileReader, Git};
-use crate::root::Root;
+use crate::root::Roots;
 use crate::sandbox::Bounds;
 
 pub struct WorkerSpec {
     pub engine: Engine,
-    pub root: Root,
+    pub roots: Roots,
     pub bounds: Bounds,
     pub config: Config,
     pub services: Services,
     pub agent_files: AgentFileReader,
-    pub git: Git,
+    /// One for each root.
+    pub git: Vec<Git>,
 }

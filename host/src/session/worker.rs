@@ -14,7 +14,7 @@ use crate::error::{Error, Stop};
 use crate::indexing::Indexing;
 use crate::instance::Instance;
 use crate::outside::with_slashes;
-use crate::root::OpenRoot;
+use crate::root::OpenRoots;
 use crate::sandbox::{Grant, Sandbox};
 use crate::watch::Watcher;
 
@@ -27,28 +27,28 @@ pub struct Worker(Option<Running>);
 struct Running {
     instance: Instance,
     handle: ResourceAny,
-    root: Arc<OpenRoot>,
+    roots: OpenRoots,
     /// What the instance was last told.
-    repository: Option<Arc<Repository>>,
+    repositories: Vec<Option<Arc<Repository>>>,
     agent_files: Option<Arc<AgentFiles>>,
     /// Watches the paths in the instance's index, and ends with it.
     watcher: Option<Watcher>,
 }
 
 impl Worker {
-    pub fn start(spec: &WorkerSpec, root: &Arc<OpenRoot>) -> Result<Self, Error> {
-        let grant = Grant {
-            root: root.clone(),
-            name: with_slashes(spec.root.path()),
-            read_only: spec.config.is_read_only(),
-        };
-        let mut instance = Instance::new(&spec.engine, &[grant], spec.bounds)?;
+    pub fn start(spec: &WorkerSpec, roots: &OpenRoots) -> Result<Self, Error> {
+        let grants = spec.roots.0.iter().zip(&roots.0).map(|(root, open)| Grant {
+            root: open.clone(),
+            name: with_slashes(root.path()),
+            read_only: root.is_read_only,
+        });
+        let mut instance = Instance::new(&spec.engine, &grants.collect::<Vec<_>>(), spec.bounds)?;
         let handle = instance.new_worker(&spec.config, spec.services)?;
         Ok(Self(Some(Running {
             instance,
             handle,
-            root: root.clone(),
-            repository: None,
+            roots: roots.clone(),
+            repositories: vec![None; roots.0.len()],
             agent_files: None,
             watcher: None,
         })))
@@ -58,10 +58,10 @@ impl Worker {
         self.0.is_some()
     }
 
-    /// Makes sure that an instance runs on this root, and knows the agent's files as they are.
-    pub fn prepare(&mut self, spec: &WorkerSpec, root: &Arc<OpenRoot>) -> Result<(), Stop> {
-        if !self.0.as_ref().is_some_and(|running| Arc::ptr_eq(&running.root, root)) {
-            *self = Self::start(spec, root).map_err(Stop::NoInstance)?;
+    /// Makes sure that an instance runs on these roots, and knows the agent's files as they are.
+    pub fn prepare(&mut self, spec: &WorkerSpec, roots: &OpenRoots) -> Result<(), Stop> {
+        if !self.0.as_ref().is_some_and(|running| running.roots == *roots) {
+            *self = Self::start(spec, roots).map_err(Stop::NoInstance)?;
         }
         self.sync_agent_files(spec)
     }
@@ -76,14 +76,21 @@ impl Worker {
         Ok(())
     }
 
+    fn sync_git(&mut self, spec: &WorkerSpec) -> Result<(), Stop> {
+        for (root, git) in spec.git.iter().enumerate() {
+            let repository = git.repository();
+            if update(&mut self.running()?.repositories[root], &repository) {
+                self.invoke(None, |guest, store, handle| {
+                    guest.call_set_repository(store, handle, root as u32, &repository)
+                })?;
+            }
+        }
+        Ok(())
+    }
+
     /// Tells the instance what has changed in git and in the tree since its last search.
     pub fn sync_changes(&mut self, spec: &WorkerSpec) -> Result<(), Stop> {
-        let repository = spec.git.repository();
-        if update(&mut self.running()?.repository, &repository) {
-            self.invoke(None, |guest, store, handle| {
-                guest.call_set_repository(store, handle, &repository)
-            })?;
-        }
+        self.sync_git(spec)?;
         let changes = self.running()?.watcher.as_mut().map(Watcher::drain).unwrap_or_default();
         if !changes.is_empty() {
             self.invoke(None, |guest, store, handle| guest.call_report(store, handle, &changes))?;
@@ -122,9 +129,9 @@ impl Worker {
 
     /// Builds the index for a moment. Returns false once there is no more to do.
     pub fn build_index(&mut self, indexing: Indexing) -> Result<bool, Stop> {
-        let Running { watcher, root, .. } = self.running()?;
+        let Running { watcher, roots, .. } = self.running()?;
         if watcher.is_none() {
-            *watcher = Watcher::new(root.clone(), indexing);
+            *watcher = Watcher::new(roots.0[0].clone(), indexing);
         }
         if watcher.is_none() {
             return Ok(false);

@@ -1,15 +1,17 @@
-//! A change from the caller's intent to the disk: checked against what the model saw, planned, approved, committed.
+//! A change to the text of named files: checked against what the model saw, planned, approved, and planned again if
+//! another writer came first.
 
-use std::time::Instant;
-
-use rootbound_core::changes::{ChangeError, ChangeSet, Committed, commit};
-use rootbound_core::fs::{ABSENT, Writable};
+use rootbound_core::changes::{ChangeError, FileChange, Planned};
+use rootbound_core::fs::ABSENT;
 use rootbound_core::tools::{self, Intent, Plan, Target};
-use rootbound_wit::limits;
-use rootbound_wit::tools::{Cause, Conditions, WriteError};
+use rootbound_core::workspace::Workspace;
+use rootbound_wit::session::{Decision, Proposal};
+use rootbound_wit::tools::{Cause, Caveat, ChangeReport, Conditions, WriteError};
+use rootbound_wit::{invalid, limits};
 
 use super::failure::{Failure, Reason};
-use super::{Call, seen};
+use super::land::Landing;
+use super::{Call, approve, seen};
 use crate::ledger::ReadRecord;
 
 /// How often an edit is planned again because another writer came first.
@@ -23,10 +25,21 @@ pub struct ChangeRequest<'a> {
     pub instruction: Option<&'a str>,
     /// Whether a whole-file write may drop lines that the model has not seen.
     pub discard_unseen: bool,
-    pub conditions: Conditions,
+    /// `None` keeps the mode.
+    pub executable: Option<bool>,
+    /// The fingerprint that the file must have.
+    pub expected: Option<u64>,
+    /// Where each replacement stands in the caller's own list. Empty if it has no other.
+    pub positions: &'a [usize],
 }
 
-/// A change, with all that its report needs.
+pub struct Changed {
+    /// One for each request.
+    pub files: Vec<Change>,
+    pub report: ChangeReport,
+}
+
+/// The change to one file, with all that its report needs.
 pub struct Change {
     pub target: Target,
     pub plan: Plan,
@@ -40,8 +53,12 @@ pub struct Change {
     pub was_seen_whole: bool,
     /// Whether the file had other hard links, which keep the old bytes.
     pub split_hard_link: bool,
+    /// The mode of a file that had another.
+    pub new_mode: Option<u32>,
     /// Whether the result must be a valid notebook.
     makes_notebook: bool,
+    /// What the model had seen of the file.
+    known: Option<ReadRecord>,
 }
 
 impl<'a> ChangeRequest<'a> {
@@ -51,75 +68,190 @@ impl<'a> ChangeRequest<'a> {
             intent,
             instruction: None,
             discard_unseen: false,
-            conditions: Conditions::default(),
+            executable: None,
+            expected: None,
+            positions: &[],
         }
+    }
+
+    /// A failure as the caller knows the file and its edits.
+    fn blame(&self, failure: impl Into<Failure>) -> Failure {
+        let failure = failure.into();
+        let edit = failure.edit.map(|edit| self.positions.get(edit).copied().unwrap_or(edit));
+        Failure { path: self.path.to_owned(), edit, ..failure }
     }
 }
 
 impl Call {
-    pub async fn change(&self, request: ChangeRequest<'_>) -> Result<Change, Failure> {
-        self.try_change(request)
-            .await
-            .map_err(|failure| Failure { path: request.path.to_owned(), ..failure })
-    }
-
-    async fn try_change(&self, request: ChangeRequest<'_>) -> Result<Change, Failure> {
-        if self.policy.read_only {
-            return Err(Cause::Write(WriteError::ReadOnly).into());
-        }
+    /// Changes every file, or none.
+    pub async fn change(
+        &self,
+        requests: &[ChangeRequest<'_>],
+        conditions: Conditions,
+    ) -> Result<Changed, Failure> {
+        let first =
+            requests.first().ok_or_else(|| invalid("files", "must name at least one file"))?;
+        limits::CHANGED_FILES.check(requests.len()).map_err(|cause| first.blame(cause))?;
+        self.begin_write(conditions).await?;
         let mut accepted = None;
         let mut was_approved = false;
         for _ in 0..ATTEMPTS {
-            let target = Target::open(&self.workspace, request.path)?;
+            let mut files = self.plan_each(requests, was_approved).await?;
+            let mut planned = self.gather(requests, &mut files).await?;
+            if conditions.expected.is_some_and(|expected| expected != planned.report.previous) {
+                return Err(first.blame(Cause::Write(WriteError::Changed)));
+            }
+            if conditions.dry_run == Some(true) {
+                return Ok(Changed { files, report: planned.report });
+            }
+            was_approved = self.asks_for(&planned);
+            if was_approved
+                && self.approve(requests, &mut files, &planned.report, &mut accepted).await?
+            {
+                planned = self.gather(requests, &mut files).await?;
+            }
+            let landing = Landing {
+                recheck: &|now| recheck(now, requests, &files),
+                has_waited: was_approved || files.iter().any(|file| file.corrected_by.is_some()),
+                undoes: None,
+                followed: Vec::new(),
+            };
+            let error = match self.land(&mut planned, landing).await {
+                Ok(split_hard_links) => {
+                    for (file, request) in files.iter_mut().zip(requests) {
+                        file.split_hard_link = split_hard_links.contains(&file.target.file);
+                        let known = file.known.take();
+                        let written = seen::after_writing(
+                            known,
+                            &file.target,
+                            &file.plan,
+                            request.intent,
+                            file.amended,
+                        );
+                        self.written.borrow_mut().push(written);
+                    }
+                    return Ok(Changed { files, report: planned.report });
+                }
+                Err(error) => error,
+            };
+            // An edit, unlike a whole text, can be planned again on what another writer left.
+            let is_whole = |request: &ChangeRequest| matches!(request.intent, Intent::Write(_));
+            if error.cause != Cause::Write(WriteError::Changed) || requests.iter().any(is_whole) {
+                return Err(self.failure_in(requests, &files, error));
+            }
+        }
+        Err(first.blame(Cause::Write(WriteError::Busy)))
+    }
+
+    async fn plan_each(
+        &self,
+        requests: &[ChangeRequest<'_>],
+        was_approved: bool,
+    ) -> Result<Vec<Change>, Failure> {
+        let (mut files, mut bytes) = (Vec::new(), 0);
+        for request in requests {
+            let target = Target::open(&self.workspace, request.path)
+                .map_err(|cause| request.blame(cause))?;
             let known = self.state.look(&self.host, &target.file).await?;
             let is_as_expected = request
-                .conditions
                 .expected
                 .is_none_or(|expected| expected == target.fingerprint().unwrap_or(ABSENT));
             // The user approved the edit on older text. It is planned again only if the session itself wrote the newer.
             if !is_as_expected || (was_approved && !seen::is_current(known.as_ref(), &target)) {
-                return Err(Cause::Write(WriteError::Changed).into());
+                return Err(request.blame(Cause::Write(WriteError::Changed)));
             }
-            let mut change = self.plan(target, known.as_ref(), request).await?;
-            if request.conditions.dry_run == Some(true) {
-                return Ok(change);
-            }
-            was_approved = self.asks_for(&change);
-            if was_approved {
-                self.approve(&mut change, request.instruction, &mut accepted).await?;
-            }
-            match self
-                .commit(&change, request.path, was_approved || change.corrected_by.is_some())
+            let file = self
+                .plan(target, known, *request)
                 .await
-            {
-                Ok(committed) => {
-                    change.split_hard_link = !committed.split_hard_links.is_empty();
-                    let written = seen::after_writing(
-                        known,
-                        &change.target,
-                        &change.plan,
-                        request.intent,
-                        change.amended,
-                    );
-                    self.written.borrow_mut().push(written);
-                    return Ok(change);
-                }
-                // An edit, unlike a whole text, can be planned again on what another writer left.
-                Err(Cause::Write(WriteError::Changed))
-                    if !matches!(request.intent, Intent::Write(_)) => {}
-                Err(cause) => return Err(cause.into()),
+                .map_err(|failure| request.blame(failure))?;
+            bytes += file.plan.after.bytes().len().max(file.target.old_text().len());
+            limits::CHANGED_BYTES.check(bytes).map_err(|cause| request.blame(cause))?;
+            files.push(file);
+        }
+        Ok(files)
+    }
+
+    async fn gather(
+        &self,
+        requests: &[ChangeRequest<'_>],
+        files: &mut [Change],
+    ) -> Result<Planned, Failure> {
+        let mut changes = Vec::new();
+        for (Change { target, plan, new_mode, .. }, request) in files.iter_mut().zip(requests) {
+            let change = target.change(&self.host, plan, request.executable).await;
+            if let Some(FileChange::Modify { mode, .. }) = &change {
+                *new_mode = mode.map(|mode| mode.after);
+            }
+            changes.extend(
+                change.map(|change| (change, Some((plan.diff.as_str(), plan.hunks.as_slice())))),
+            );
+        }
+        let planned = Planned::new(&self.workspace, self.host.services, changes);
+        let mut planned = planned.map_err(|error| self.failure_in(requests, files, error))?;
+        planned.report.replaced = files.iter().map(|file| file.plan.replaced as u64).sum();
+        if !self.host.services.modes
+            && requests.iter().any(|request| request.executable == Some(true))
+        {
+            planned.report.caveats.push(Caveat::ModeNotSet);
+        }
+        Ok(planned)
+    }
+
+    /// Returns whether the user amended a file. `accepted` holds the lines that the user has agreed to remove and add,
+    /// which need no second question.
+    async fn approve(
+        &self,
+        requests: &[ChangeRequest<'_>],
+        files: &mut [Change],
+        report: &ChangeReport,
+        accepted: &mut Option<String>,
+    ) -> Result<bool, Failure> {
+        let changed_lines =
+            report.diff.split_inclusive('\n').filter(|line| line.starts_with(['-', '+'])).collect();
+        if accepted.as_ref() == Some(&changed_lines) {
+            return Ok(false);
+        }
+        *accepted = None;
+        let is_shown_first =
+            |file: &Change| self.workspace.shown(&file.target.file) == report.files[0].path;
+        let first = files.iter().position(is_shown_first).unwrap_or_default();
+        let proposal = Proposal {
+            content: files[first].plan.after.as_str().to_owned(),
+            instruction: requests[first].instruction.map(str::to_owned),
+            corrected_by: files.iter().find_map(|file| file.corrected_by.clone()),
+            ..approve::proposal(report)
+        };
+        match self.ask(proposal).await {
+            Decision::Accept => *accepted = Some(changed_lines),
+            Decision::Amend(content) => {
+                files[first].amend(&content).map_err(|cause| requests[first].blame(cause))?
+            }
+            Decision::Decline => {
+                return Err(requests[first].blame(Cause::Write(WriteError::Declined)));
             }
         }
-        Err(Cause::Write(WriteError::Busy).into())
+        Ok(accepted.is_none())
+    }
+
+    fn failure_in(
+        &self,
+        requests: &[ChangeRequest<'_>],
+        files: &[Change],
+        error: ChangeError,
+    ) -> Failure {
+        match files.iter().position(|file| *file.target.file == *error.file) {
+            Some(position) => requests[position].blame(error.cause),
+            None => self.failure(error),
+        }
     }
 
     async fn plan(
         &self,
         target: Target,
-        known: Option<&ReadRecord>,
+        record: Option<ReadRecord>,
         request: ChangeRequest<'_>,
     ) -> Result<Change, Failure> {
-        let intent = request.intent;
+        let (intent, known) = (request.intent, record.as_ref());
         let makes_notebook = self.check_notebook_rules(&target, intent)?;
         // An empty notebook has nothing to see, and a cell edit of any other file fails with a better error.
         let needs_read =
@@ -141,11 +273,13 @@ impl Call {
         };
         let mut dropped_crlf = false;
         let mut was_seen_whole = false;
-        if let Intent::Write(content) = intent {
+        if let Intent::Write(content) | Intent::Append(content) = intent {
+            dropped_crlf = content.contains("\r\n") && !plan.after.bytes().contains(&b'\r');
+        }
+        if let Intent::Write(_) = intent {
             if !request.discard_unseen {
                 seen::check_dropped(known, &target, &plan)?;
             }
-            dropped_crlf = content.contains("\r\n") && !plan.after.bytes().contains(&b'\r');
             was_seen_whole = seen::is_whole(known, &target);
         }
         let change = Change {
@@ -156,7 +290,9 @@ impl Call {
             dropped_crlf,
             was_seen_whole,
             split_hard_link: false,
+            new_mode: None,
             makes_notebook,
+            known: record,
         };
         if !matches!(intent, Intent::Cell(_)) {
             change.check_notebook()?;
@@ -180,43 +316,26 @@ impl Call {
             Ok(false)
         }
     }
+}
 
-    /// `has_waited` says that the call has waited for the user or a model.
-    async fn commit(
-        &self,
-        change: &Change,
-        path: &str,
-        has_waited: bool,
-    ) -> Result<Committed, Cause> {
-        let file = &change.target.file;
-        let mut checked = self.started;
-        // This comes before any folder is made.
-        if has_waited {
-            self.recheck(path, file)?;
-            checked = Instant::now();
+fn recheck(
+    now: &Workspace,
+    requests: &[ChangeRequest<'_>],
+    files: &[Change],
+) -> Result<(), ChangeError> {
+    for (request, Change { target, .. }) in requests.iter().zip(files) {
+        let (_, file) =
+            now.writable(request.path).map_err(|cause| ChangeError::new(&target.file, cause))?;
+        if file != target.file {
+            return Err(ChangeError::new(&target.file, WriteError::Changed));
         }
-        let is_allowed = || {
-            if checked.elapsed() < limits::RECHECK_TIME {
-                Ok(())
-            } else {
-                self.recheck(path, file).map_err(|cause| ChangeError::new(file, cause))
-            }
-        };
-        let set = ChangeSet::new(change.target.change(&change.plan).into_iter().collect())
-            .map_err(|error| error.cause)?;
-        commit(&self.workspace, &self.host, &set, &is_allowed).await.map_err(|error| error.cause)
     }
-
-    /// During a wait, links may have moved and the rules may have changed.
-    fn recheck(&self, path: &str, file: &Writable) -> Result<(), Cause> {
-        let (_, now) = (self.reload)()?.scope_of(path).writable(path)?;
-        if now == *file { Ok(()) } else { Err(WriteError::Changed.into()) }
-    }
+    Ok(())
 }
 
 impl Change {
     /// Puts a whole text that the user wrote in place of the planned one.
-    pub(super) fn amend(&mut self, content: &str) -> Result<(), Cause> {
+    fn amend(&mut self, content: &str) -> Result<(), Cause> {
         self.amended = content != self.plan.after.as_str();
         let planned = std::mem::replace(&mut self.plan, self.target.plan_verbatim(content)?);
         (self.plan.rungs, self.plan.replaced) = (planned.rungs, planned.replaced);

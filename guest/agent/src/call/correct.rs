@@ -54,7 +54,8 @@ impl Call {
             else {
                 break;
             };
-            let task = format!("a failed edit and nearby lines of {}", &*target.path.real);
+            let task =
+                format!("a failed edit and nearby lines of {}", self.workspace.shown(&target.file));
             let Some(ModelAnswer { text: answer, model, is_cut: false }) =
                 self.consult(&task, prompt).await?
             else {

@@ -1,7 +1,7 @@
 //! Why a call failed: a tool's own error, or something that the model has not seen.
 
 use rootbound_core::tools::PlanError;
-use rootbound_wit::tools::{Cause, ToolError};
+use rootbound_wit::tools::{Cause, GrepResult, ToolError};
 
 #[derive(Debug)]
 pub struct Failure {
@@ -31,6 +31,8 @@ pub enum Reason {
     CellsShifted,
     /// A notebook was to be changed as text.
     RawNotebook,
+    /// Nothing could be replaced. Carries the search, which tells what was left out.
+    NoMatch(Box<GrepResult>),
 }
 
 impl From<Reason> for Failure {

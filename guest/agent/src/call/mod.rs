@@ -6,10 +6,13 @@ mod change;
 mod consult;
 mod correct;
 mod failure;
+mod land;
 mod policy;
+mod refactor;
 mod seen;
 mod transcribe;
 mod typed;
+mod undo;
 
 use std::cell::RefCell;
 use std::rc::Rc;
@@ -22,7 +25,7 @@ use rootbound_core::tools::{self, Hits, ManyFiles, ReadManyRequest};
 use rootbound_core::workspace::Workspace;
 use rootbound_wit::tools::{Cause, GlobRequest, GlobResult, GrepRequest, RulesError, ToolError};
 
-pub use change::{Change, ChangeRequest};
+pub use change::{Change, ChangeRequest, Changed};
 pub use failure::{Failure, Reason};
 pub use policy::{Asking, CallPolicy};
 pub use transcribe::Transcript;
@@ -39,13 +42,20 @@ pub struct Call {
     pub workspace: Workspace,
     pub host: Rc<Host>,
     pub index: Rc<RefCell<Index>>,
+    /// The name under which the history records its change.
+    pub tool: String,
+    /// Where what the model has seen is kept.
     pub state: StateLink,
+    /// Where the session's changes are kept. A program's are too, though no model sees them.
+    pub history: StateLink,
     pub reload: Reload,
     pub policy: CallPolicy,
     /// What the model knows of the files that this call has written.
     pub written: RefCell<Vec<Shown>>,
     /// Which models were consulted, and what came of it, for the user.
     pub disclosures: RefCell<Vec<String>>,
+    /// The paths that it has put back after a change that was cut off, as results give them.
+    pub recovered: RefCell<Vec<String>>,
 }
 
 impl Call {
@@ -57,11 +67,14 @@ impl Call {
             workspace,
             host,
             index,
+            tool: String::new(),
             state: StateLink::None,
+            history: StateLink::None,
             reload: Box::new(|| Err(Cause::Cancelled)),
             policy: CallPolicy::default(),
             written: RefCell::default(),
             disclosures: RefCell::default(),
+            recovered: RefCell::default(),
         }
     }
 

@@ -34,7 +34,12 @@ pub fn check_read(
     discard_unseen: bool,
     demands_prior_read: bool,
 ) -> Result<(), Reason> {
-    if target.text().is_none() || (matches!(intent, Intent::Edit(_)) && !demands_prior_read) {
+    let needs_no_read = match intent {
+        Intent::Append(_) => true,
+        Intent::Edit(_) => !demands_prior_read,
+        Intent::Write(_) | Intent::Cell(_) => false,
+    };
+    if target.text().is_none() || needs_no_read {
         return Ok(());
     }
     if matches!(intent, Intent::Edit([first, ..]) if first.old_text.is_empty()) {
@@ -51,7 +56,7 @@ pub fn check_read(
             first_unseen(record, target)
                 .map_or(Ok(()), |first_unseen| Err(Reason::Outdated { first_unseen }))
         }
-        (Intent::Write(_) | Intent::Edit(_), _) => Ok(()),
+        (Intent::Write(_) | Intent::Append(_) | Intent::Edit(_), _) => Ok(()),
         (Intent::Cell(_), Some(Doubt::CellsLeftOut)) => Err(Reason::CellsUnseen),
         (Intent::Cell(_), Some(Doubt::CellsShifted)) => Err(Reason::CellsShifted),
         (Intent::Cell(_), _) if first_unseen(record, target).is_none() => Ok(()),
@@ -106,12 +111,12 @@ pub fn after_writing(
             (LineSet::all(), (plan.cells_shifted || amended).then_some(Doubt::CellsShifted))
         }
         (Intent::Write(_), _) => (LineSet::all(), None),
-        (Intent::Edit(_), _) if target.text().is_none() => (LineSet::all(), None),
-        (Intent::Edit(_), None) => (only_changed(), None),
-        (Intent::Edit(_), Some(record)) if is_current(known.as_ref(), target) => {
+        _ if target.text().is_none() => (LineSet::all(), None),
+        (_, None) => (only_changed(), None),
+        (_, Some(record)) if is_current(known.as_ref(), target) => {
             (record.lines.after(&plan.hunks), record.doubt)
         }
-        (Intent::Edit(_), Some(_)) => (only_changed(), Some(Doubt::Outdated)),
+        (_, Some(_)) => (only_changed(), Some(Doubt::Outdated)),
     };
     Shown {
         file: RootPath::clone(&target.file),

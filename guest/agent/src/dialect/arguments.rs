@@ -8,6 +8,8 @@ use serde_json::{Map, Value};
 /// Each row is one meaning, under the names that agents give it. A tool takes all for the one in its schema.
 const SYNONYMS: &[&[&str]] = &[
     &["file_path", "path", "dir_path", "notebook_path", "absolute_path"],
+    &["source", "source_path", "from", "old_path"],
+    &["destination", "destination_path", "to", "new_path"],
     &["content", "file_text"],
     &["old_string", "old_str", "old_text"],
     &["new_string", "new_str", "new_text"],

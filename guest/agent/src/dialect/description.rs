@@ -2,6 +2,7 @@
 
 use rootbound_core::rules::Policy;
 use rootbound_wit::host::{AgentPaths, FileSources};
+use rootbound_wit::tools::GrepRequest;
 
 use super::explain::Vocabulary;
 use super::settings::SettingsLayout;
@@ -16,6 +17,8 @@ pub struct Description {
     pub guards_notebooks: bool,
     /// Starts the ID of a new notebook cell, if the dialect has a way of its own.
     pub cell_id_prefix: Option<&'static str>,
+    /// Makes a search leave out what the agent's own does.
+    pub narrow_search: fn(&mut GrepRequest),
     /// Adds what the agent hides or protects whatever its settings say.
     pub add_rules: fn(&mut Policy),
     pub settings: SettingsLayout,
@@ -45,6 +48,7 @@ pub fn settings_paths(
         project_settings: project_settings.to_owned(),
         system_settings: vec![moved, format!("{system}/settings.json")],
         rules_with_variables: "/permissions/deny".to_owned(),
+        roots: none(),
         ignore_files: none(),
         policies: none(),
         admin_policies: none(),

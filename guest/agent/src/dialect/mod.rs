@@ -10,10 +10,12 @@ mod gemini;
 mod layout;
 mod phrases;
 mod qwen;
+mod refactor;
 mod schema;
 mod settings;
 mod tool;
 mod toolbox;
+mod writing;
 
 use rootbound_core::rules::Policy;
 use rootbound_wit::Dialect;

@@ -6,6 +6,7 @@ use std::rc::Rc;
 
 use rootbound_text::{lines, names};
 use rootbound_wit::session::{Declaration, Effect, Part, Reply};
+use rootbound_wit::tools::GrepRequest;
 use schemars::JsonSchema;
 use serde::de::DeserializeOwned;
 use serde_json::Value;
@@ -35,6 +36,8 @@ pub struct Context {
     pub settings: Rc<Settings>,
     pub about: About,
     pub vocabulary: &'static Vocabulary,
+    /// Makes a search leave out what the agent's own does.
+    pub narrow_search: fn(&mut GrepRequest),
 }
 
 #[derive(Default)]
@@ -130,6 +133,12 @@ async fn finish(
     if !unknown.is_empty() {
         reply.parts.push(ignored(&listed(unknown), "this tool has no such parameter"));
     }
+    if let recovered @ [_, ..] = context.call.recovered.take().as_slice() {
+        reply.parts.push(Part::Text(format!(
+            "[An earlier change was cut off halfway, and has been taken back in: {}]",
+            listed(recovered)
+        )));
+    }
     reply.disclosures = context.call.disclosures.take();
     for disclosure in &reply.disclosures {
         reply.display.extend(["\n", disclosure]);
@@ -137,7 +146,7 @@ async fn finish(
     reply
 }
 
-/// A few of the names that a model sent, each on one line and of a readable length.
+/// A few names, each on one line and of a readable length.
 fn listed(names: &[String]) -> String {
     let shown: Vec<_> = names
         .iter()
@@ -154,11 +163,7 @@ pub fn ignored(names: &str, why: &str) -> Part {
 
 impl Context {
     pub fn wording(&self) -> Wording<'_> {
-        Wording {
-            about: &self.about,
-            vocabulary: self.vocabulary,
-            root: &self.call.workspace.first().root,
-        }
+        Wording { about: &self.about, vocabulary: self.vocabulary, workspace: &self.call.workspace }
     }
 
     /// A path from the root as results show it.

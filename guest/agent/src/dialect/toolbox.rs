@@ -3,9 +3,10 @@
 use std::rc::Rc;
 
 use rootbound_core::fs::Root;
-use rootbound_core::rules::{Policy, rule_text};
+use rootbound_core::rules::{Permission, Policy, Subject, rule_text};
 use rootbound_core::scope::Conventions;
 use rootbound_text::charset::Locale;
+use rootbound_text::glob::Glob;
 use rootbound_wit::Config;
 use rootbound_wit::host::AgentFiles;
 use rootbound_wit::session::{
@@ -13,7 +14,10 @@ use rootbound_wit::session::{
 };
 use rootbound_wit::tools::RulesError;
 
+use super::about::About;
 use super::description::Description;
+use super::explain::Vocabulary;
+use super::refactor;
 use super::settings::Settings;
 use super::tool::{AnyTool, Context, Running};
 use crate::call::{Asking, Call, CallPolicy};
@@ -44,6 +48,8 @@ impl Toolbox {
         rules.ignore_files = vec![description.settings.ignore_file.to_owned()];
         rules.deny = config.deny.clone().unwrap_or_default();
         rules.deny_source = "--deny";
+        rules.protect = config.protect.clone();
+        rules.protect_source = "--protect";
         (description.add_rules)(&mut rules);
         Ok(Self { config, description, tools, fixed_rules: rules })
     }
@@ -75,7 +81,11 @@ impl Toolbox {
                 .push((file.path.clone(), rule_text(file.bytes.clone(), locale)));
         }
         rules.permissions = settings.permissions();
-        rules.protected.extend(files.protected.iter().cloned());
+        for folder in &files.private {
+            let subject = Subject::Paths(Glob::escape(folder) + "/**");
+            rules.permissions.push(Permission { source: "rootbound itself", hides: true, subject });
+        }
+        rules.protected.extend(files.protected.iter().chain(&files.private).cloned());
         rules
     }
 
@@ -121,8 +131,15 @@ impl Toolbox {
         arguments: &str,
     ) -> Result<Running, Reply> {
         let tool = self.find(&settings, tool)?;
+        let Description { vocabulary, narrow_search, .. } = self.description;
         tool.start(
-            Context { call, settings, about: tool.about, vocabulary: &self.description.vocabulary },
+            Context {
+                call,
+                settings,
+                about: tool.about,
+                vocabulary,
+                narrow_search: *narrow_search,
+            },
             arguments,
         )
     }
@@ -158,7 +175,10 @@ impl Toolbox {
         if about.effect == Effect::Writes && self.config.is_read_only() {
             return Some("the root is read-only");
         }
-        if let Some(reason) = settings.why_forbidden(about) {
+        let by_settings = |why: fn(&Settings, &About) -> Option<&'static str>| {
+            why(settings, about).or_else(|| self.why_no_writes(about, settings, why))
+        };
+        if let Some(reason) = by_settings(Settings::why_forbidden) {
             return Some(reason);
         }
         match &self.config.tools {
@@ -166,8 +186,22 @@ impl Toolbox {
                 None
             }
             Some(_) => Some("--tools does not list it"),
-            None => settings.why_off(about),
+            None => by_settings(Settings::why_off),
         }
+    }
+
+    /// Settings that turn off both of the agent's own ways to write were not meant to leave ours on.
+    fn why_no_writes(
+        &self,
+        about: &About,
+        settings: &Settings,
+        why: fn(&Settings, &About) -> Option<&'static str>,
+    ) -> Option<&'static str> {
+        let Vocabulary { write, edit, .. } = self.description.vocabulary;
+        let is_off =
+            |name| self.named(name).is_some_and(|tool| why(settings, &tool.about).is_some());
+        (refactor::is_one(about) && !settings.names_as_core(about) && is_off(write) && is_off(edit))
+            .then_some("settings.json turns off writing and editing")
     }
 }
 

@@ -1,183 +1,177 @@
-//! Writes a set of changes: lock the folders, stage every file, verify every file, then rename them all.
+//! Makes every change of a set, or none.
 //!
-//! At every instant a path holds all of its old bytes or all of its new ones.
+//! One file that is created or modified needs one rename, and so only its folder's lock. Anything else has a journal.
 
 use std::collections::BTreeSet;
 
 use rootbound_wit::tools::{Cause, WriteError};
 
-use super::locks::Locks;
+use super::inverse::Inverse;
+use super::journal::{Journal, lock_roots};
+use super::locks::{Locks, Wanted};
+use super::recover::{recover, take_back};
 use super::set::{ChangeError, ChangeSet, FileChange};
-use crate::fs::{Lease, Rewrite, Root, TempFile};
-use crate::path::RootPath;
+use super::write::{Progress, make_temp_files, sync_folders, tree_path, write};
+use crate::fs::{TempFile, Writable};
+use crate::path::{RootId, RootPath};
 use crate::pause::Host;
 use crate::workspace::Workspace;
 
-#[derive(Debug, Default)]
-pub struct Committed {
+/// How often a write waits for another process's change of several files.
+const ATTEMPTS: usize = 100;
+
+/// A change that has landed. Dropping it frees the locks and removes what was deleted, so the history comes first.
+pub struct Committed<'a> {
+    pub inverse: Inverse<'a>,
     /// Modified files that had other hard links, which keep the old bytes.
     pub split_hard_links: Vec<RootPath>,
+    _landed: Landed<'a>,
 }
 
-/// What is ready for one change.
-enum Staged<'a> {
-    TempFile(TempFile<'a>),
-    Rewrite(Rewrite<'a>),
-    /// A move or a deletion needs no new bytes.
-    Nothing,
+struct Landed<'a> {
+    locks: Locks<'a>,
+    set: &'a ChangeSet,
+    /// `None` without a journal.
+    tag: Option<String>,
 }
 
-/// Makes every change or none. `is_allowed` is asked after the wait for the locks, and its error ends the write.
-pub async fn commit(
-    workspace: &Workspace,
-    host: &Host,
-    set: &ChangeSet,
-    is_allowed: &dyn Fn() -> Result<(), ChangeError>,
-) -> Result<Committed, ChangeError> {
-    let mut done = Done::default();
-    let mut outcome = apply(workspace, host, set, is_allowed, &mut done).await;
-    if let Err(error) = &mut outcome
-        && done.landed > 0
-    {
-        let inverse = set.inverse_of_first(done.landed);
-        let mut undone = Done::default();
-        _ = apply(workspace, host, &inverse, &|| Ok(()), &mut undone).await;
-        let left = &inverse.changes()[undone.landed..];
-        if !left.is_empty() {
-            error.cause = half_done(left);
+/// Is asked after the wait for the locks. Its error ends the write.
+type IsAllowed<'a> = &'a dyn Fn() -> Result<(), ChangeError>;
+
+/// The set must not be empty.
+pub async fn commit<'a>(
+    workspace: &'a Workspace,
+    host: &'a Host,
+    set: &'a ChangeSet,
+    is_allowed: IsAllowed<'_>,
+) -> Result<Committed<'a>, ChangeError> {
+    let mut new_folders = Vec::new();
+    for file in set.changes().iter().filter_map(FileChange::new_file) {
+        new_folders.extend(workspace.root(file.root).missing_folders(file));
+    }
+    new_folders.sort_by(|a, b| RootPath::cmp(a, b));
+    new_folders.dedup();
+    let inverse = Inverse::of(workspace, set, &new_folders);
+    let mut write = Commit { workspace, host, set, new_folders, progress: Progress::default() };
+    let landed = match set.changes() {
+        [only @ (FileChange::Create { .. } | FileChange::Modify { .. })] => {
+            write.one_file(only, is_allowed).await
         }
-    }
-    // Errors are dropped: not every file system syncs folders, and another writer may have filled a new one.
-    if outcome.is_ok() {
-        let files = set.changes().iter().flat_map(FileChange::files).map(|file| &**file);
-        let folders: BTreeSet<_> =
-            files.chain(&done.new_folders).map(|file| (file.root, file.path.parent())).collect();
-        for (root, folder) in folders {
-            _ = workspace.root(root).sync_folder(folder);
-        }
-    } else {
-        for folder in done.new_folders.iter().rev() {
-            _ = workspace.root(folder.root).remove_empty_folder(&folder.path);
-        }
-    }
-    outcome
-}
-
-/// Which files were left changed matters more than why the write failed.
-fn half_done(left: &[FileChange]) -> Cause {
-    let paths: Vec<_> = left.iter().map(|change| change.file().path.to_string()).collect();
-    Cause::Other(format!(
-        "The change failed halfway, and could not be taken back in: {}. Tell the user.",
-        paths.join(", ")
-    ))
-}
-
-/// What a write has done so far, to be synced or taken back.
-#[derive(Default)]
-struct Done {
-    new_folders: Vec<RootPath>,
-    /// How many changes are in place.
-    landed: usize,
-}
-
-async fn apply(
-    workspace: &Workspace,
-    host: &Host,
-    set: &ChangeSet,
-    is_allowed: &dyn Fn() -> Result<(), ChangeError>,
-    done: &mut Done,
-) -> Result<Committed, ChangeError> {
-    let changes = set.changes();
-    if changes.is_empty() {
-        return Ok(Committed::default());
-    }
-    let root_of = |change: &FileChange| workspace.root(change.file().root);
-    let failed = |change: &FileChange, cause: Cause| ChangeError::new(change.file(), cause);
-    for file in changes.iter().filter_map(FileChange::new_file) {
-        let made = workspace.root(file.root).make_folders_for(file, &mut done.new_folders);
-        made.map_err(|error| ChangeError::new(file, error))?;
-    }
-    let Locks { mut temp_files, leases } = Locks::take(workspace, host, set).await?;
-    is_allowed()?;
-
-    let keep_alive = || leases.values().for_each(Lease::keep_alive);
-    let mut staged = Vec::new();
-    for change in changes {
-        let file = change.file();
-        let ready = match leases.get(&(file.root, file.path.parent())) {
-            Some(lease) => stage_under_lease(change, lease, &keep_alive),
-            None => {
-                stage(change, || temp_files.remove(&**file).ok_or(Cause::Cancelled), &keep_alive)
-            }
-        };
-        staged.push(ready.map_err(|cause| failed(change, cause))?);
-    }
-
-    // The checks come after the slow syncs, to leave another program the least time to slip in.
-    let mut committed = Committed::default();
-    for change in changes {
-        verify(root_of(change), change, &mut committed)?;
-    }
-
-    for (change, ready) in changes.iter().zip(staged) {
-        land(root_of(change), change, ready).map_err(|cause| failed(change, cause))?;
-        done.landed += 1;
-    }
-    Ok(committed)
-}
-
-fn stage<'a>(
-    change: &FileChange,
-    temp_file: impl FnOnce() -> Result<TempFile<'a>, Cause>,
-    keep_alive: &dyn Fn(),
-) -> Result<Staged<'a>, Cause> {
-    let (FileChange::Create { after, .. } | FileChange::Modify { after, .. }) = change else {
-        return Ok(Staged::Nothing);
+        _ => write.with_journal(&inverse, is_allowed).await,
     };
-    let temp_file = temp_file()?;
-    temp_file.fill(after.bytes(), keep_alive)?;
-    Ok(Staged::TempFile(temp_file))
+    let landed = landed.inspect_err(|_| remove_empty_folders(workspace, &write.new_folders))?;
+    let mut folders = set.folders();
+    folders.extend(write.new_folders.iter().map(|folder| folder.folder()));
+    sync_folders(&landed.locks, &folders).await;
+    Ok(Committed { inverse, split_hard_links: write.progress.split_hard_links, _landed: landed })
 }
 
-fn stage_under_lease<'a>(
-    change: &'a FileChange,
-    lease: &'a Lease<'a>,
-    keep_alive: &dyn Fn(),
-) -> Result<Staged<'a>, Cause> {
-    if let FileChange::Modify { file, before, after } = change
-        && let Some(rewrite) = lease.rewrite(
-            file,
-            (before.bytes(), before.fingerprint()),
-            after.bytes(),
-            keep_alive,
-        )?
-    {
-        return Ok(Staged::Rewrite(rewrite));
+struct Commit<'a> {
+    workspace: &'a Workspace,
+    host: &'a Host,
+    set: &'a ChangeSet,
+    /// From the top down.
+    new_folders: Vec<Writable>,
+    progress: Progress,
+}
+
+impl<'a> Commit<'a> {
+    async fn one_file(
+        &mut self,
+        change: &FileChange,
+        is_allowed: IsAllowed<'_>,
+    ) -> Result<Landed<'a>, ChangeError> {
+        let marker = [Wanted::marker(change.file(), change.replaced_name())];
+        let lock = async || {
+            self.make_folders()?;
+            Locks::take(self.workspace, self.host, &marker).await
+        };
+        let mut locks = self.lock_without_journal(lock).await?;
+        is_allowed()?;
+        let temp_file = Vec::from_iter(locks.take_marker());
+        write(&locks, self.set, temp_file, "", &mut self.progress).await?;
+        Ok(Landed { locks, set: self.set, tag: None })
     }
-    stage(change, || lease.temp_file(), keep_alive)
-}
 
-fn verify(root: &Root, change: &FileChange, committed: &mut Committed) -> Result<(), ChangeError> {
-    let file = change.file();
-    if let Some(before) = change.before() {
-        let stat = root.ensure_unchanged(file, before.bytes().len(), before.fingerprint());
-        let links = stat.map_err(|cause| ChangeError::new(file, cause))?.links;
-        if links > 1 && matches!(change, FileChange::Modify { .. }) {
-            committed.split_hard_links.push(RootPath::clone(file));
+    async fn with_journal(
+        &mut self,
+        inverse: &Inverse<'_>,
+        is_allowed: IsAllowed<'_>,
+    ) -> Result<Landed<'a>, ChangeError> {
+        let roots = roots(self.set);
+        let mut locks = self
+            .lock_without_journal(async || lock_roots(self.workspace, self.host, &roots).await)
+            .await?;
+        let journal = Journal::write(&locks, &roots, inverse).await?;
+        let outcome = async {
+            self.make_folders()?;
+            let temp_files = make_temp_files(&mut locks, self.set, &journal.tag).await?;
+            is_allowed()?;
+            write(&locks, self.set, temp_files, &journal.tag, &mut self.progress).await
+        };
+        let Err(error) = outcome.await else {
+            return Ok(Landed { locks, set: self.set, tag: Some(journal.tag) });
+        };
+        if self.progress.has_begun && take_back(&mut locks, &journal, true).await.is_err() {
+            let sentence = "The change failed halfway, and could not be taken back. The next write tries again. Tell the user.";
+            return Err(ChangeError::new(&error.file, Cause::Other(sentence.to_owned())));
         }
+        roots.iter().for_each(|root| Journal::remove(self.workspace.root(*root)));
+        Err(error)
     }
-    match change.new_file() {
-        Some(new) if root.exists(&new.path) => Err(ChangeError::new(new, WriteError::Exists)),
-        _ => Ok(()),
+
+    /// Takes locks at a time when no other change has a journal in the set's roots.
+    async fn lock_without_journal(
+        &self,
+        lock: impl AsyncFn() -> Result<Locks<'a>, ChangeError>,
+    ) -> Result<Locks<'a>, ChangeError> {
+        let is_free = |root: &RootId| matches!(Journal::read(self.workspace.root(*root)), Ok(None));
+        for _ in 0..ATTEMPTS {
+            let locks = lock().await?;
+            if roots(self.set).iter().all(is_free) {
+                return Ok(locks);
+            }
+            drop(locks);
+            recover(self.workspace, self.host).await?;
+        }
+        Err(ChangeError::new(self.set.changes()[0].file(), WriteError::Busy))
+    }
+
+    fn make_folders(&self) -> Result<(), ChangeError> {
+        for folder in &self.new_folders {
+            self.workspace
+                .root(folder.root)
+                .make_folder(folder)
+                .map_err(|error| ChangeError::new(folder, error))?;
+        }
+        Ok(())
     }
 }
 
-fn land(root: &Root, change: &FileChange, staged: Staged) -> Result<(), Cause> {
-    match (staged, change) {
-        (Staged::Rewrite(rewrite), _) => rewrite.finish(),
-        (Staged::TempFile(temp_file), FileChange::Create { file, .. }) => temp_file.create(file),
-        (Staged::TempFile(temp_file), _) => temp_file.replace(change.file()),
-        (Staged::Nothing, FileChange::Move { from, to, .. }) => root.move_file(from, to),
-        (Staged::Nothing, _) => Ok(root.delete(change.file())?),
+impl Drop for Landed<'_> {
+    fn drop(&mut self) {
+        let workspace = self.locks.workspace;
+        self.locks.release_folders();
+        if let Some(tag) = &self.tag {
+            for (position, change) in self.set.changes().iter().enumerate() {
+                if let FileChange::Delete { file, .. } = change {
+                    TempFile::at(workspace.root(file.root), tree_path(tag, position, file).path)
+                        .discard();
+                }
+            }
+            roots(self.set).iter().for_each(|root| Journal::remove(workspace.root(*root)));
+        }
+        remove_empty_folders(workspace, &self.set.spare_folders);
+    }
+}
+
+fn roots(set: &ChangeSet) -> BTreeSet<RootId> {
+    set.files().map(|file| file.root).collect()
+}
+
+/// Another writer may have filled one meanwhile, which then stays.
+fn remove_empty_folders(workspace: &Workspace, folders: &[Writable]) {
+    for folder in folders.iter().rev() {
+        _ = workspace.root(folder.root).remove_empty_folder(folder);
     }
 }

@@ -1,112 +1,199 @@
 //! Keeps other writers out of the folders in which a change is made.
+//!
+//! Either the host locks a folder and makes its temporary files, or the guest takes a lease there.
 
-use std::collections::{BTreeMap, HashMap};
-use std::time::Instant;
+use std::cell::Cell;
+use std::collections::BTreeMap;
+use std::time::{Duration, Instant};
 
 use rootbound_wit::host::{Answer, Request, TempFileError, TempFileRequest};
 use rootbound_wit::tools::{Cause, WriteError};
 
-use super::set::{ChangeError, ChangeSet, FileChange};
-use crate::fs::{Lease, TempFile, Writable, temp_path};
-use crate::path::{RelPath, RootId, RootPath};
+use super::services::place;
+use super::set::ChangeError;
+use crate::fs::{Lease, TempFile, temp_path};
+use crate::path::{RelPath, RootPath};
 use crate::pause::Host;
 use crate::workspace::Workspace;
 
-type Folder<'a> = (RootId, &'a RelPath);
+/// Well within the time after which other writers take a lease for abandoned.
+const KEEP_ALIVE_EVERY: Duration = Duration::from_millis(200);
+const OPEN_LEASES: usize = 16;
 
-/// The files of each folder, each with whether it is to be replaced. Writers lock folders in this order, so none
-/// waits for one that waits for it.
-type ByFolder<'a> = BTreeMap<Folder<'a>, Vec<(&'a Writable, bool)>>;
-
-/// Either the host locks the folders, or the guest takes leases. The other map is empty.
 pub struct Locks<'a> {
-    /// The temporary file that the host has made for each path.
-    pub temp_files: HashMap<&'a RootPath, TempFile<'a>>,
-    pub leases: BTreeMap<Folder<'a>, Lease<'a>>,
+    pub workspace: &'a Workspace,
+    pub host: &'a Host,
+    uses_leases: bool,
+    leases: BTreeMap<RootPath, Lease<'a>>,
+    /// The file that the host has made in each folder that it holds. It keeps writers in other hosts waiting.
+    markers: Vec<TempFile<'a>>,
+    kept_alive: Cell<Instant>,
+}
+
+/// A temporary file that is wanted.
+pub struct Wanted<'a> {
+    pub path: RootPath,
+    /// The path that an error names.
+    pub for_file: &'a RootPath,
+    pub replaces: Option<&'a str>,
+}
+
+impl<'a> Wanted<'a> {
+    /// The marker of the folder that holds a file, or of a root.
+    pub fn marker(for_file: &'a RootPath, replaces: Option<&'a str>) -> Self {
+        Self {
+            path: RootPath { root: for_file.root, path: temp_path(for_file.path.parent()) },
+            for_file,
+            replaces,
+        }
+    }
 }
 
 impl<'a> Locks<'a> {
+    /// Holds the folders of these markers, which are in order, until it is dropped.
     pub async fn take(
         workspace: &'a Workspace,
-        host: &Host,
-        set: &'a ChangeSet,
+        host: &'a Host,
+        markers: &[Wanted<'_>],
     ) -> Result<Self, ChangeError> {
-        let mut folders = ByFolder::new();
-        for change in set.changes() {
-            for file in change.files() {
-                let is_replaced = matches!(change, FileChange::Modify { .. });
-                folders
-                    .entry((file.root, file.path.parent()))
-                    .or_default()
-                    .push((file, is_replaced));
-            }
-        }
-        if host.services.temp_files
-            && let Some(temp_files) = ask_host(workspace, host, &folders).await?
-        {
-            return Ok(Self { temp_files, leases: BTreeMap::new() });
-        }
-        let mut leases = BTreeMap::new();
-        for (&(root, folder), files) in &folders {
-            leases.values().for_each(Lease::keep_alive);
-            let lease = Lease::take(workspace.root(root), folder)
-                .map_err(|cause| ChangeError::new(files[0].0, cause))?;
-            leases.insert((root, folder), lease);
-        }
-        Ok(Self { temp_files: HashMap::new(), leases })
-    }
-}
-
-/// `None` if the host cannot make them on this file system.
-async fn ask_host<'a>(
-    workspace: &'a Workspace,
-    host: &Host,
-    folders: &ByFolder<'a>,
-) -> Result<Option<HashMap<&'a RootPath, TempFile<'a>>>, ChangeError> {
-    let mut wanted = Vec::new();
-    let mut requests = Vec::new();
-    for (&(root, folder), files) in folders {
-        for (number, &(file, is_replaced)) in files.iter().enumerate() {
-            let path = temp_path(folder, number);
-            requests.push(TempFileRequest {
-                root: root.0 as u32,
-                folder: folder.to_string(),
-                name: path.name().to_owned(),
-                replaces: is_replaced.then(|| file.path.name().to_owned()),
-            });
-            wanted.push((&**file, path));
-        }
-    }
-    let started = Instant::now();
-    loop {
-        match host.ask(Request::TempFiles(requests.clone())).await {
-            Answer::TempFiles(None) => {}
-            Answer::TempFiles(Some((position, error))) => {
-                let Some(cause) = cause_of(error) else { return Ok(None) };
-                return Err(ChangeError::new(
-                    wanted.get(position as usize).unwrap_or(&wanted[0]).0,
-                    cause,
-                ));
-            }
-            _ => return Err(ChangeError::new(wanted[0].0, Cause::Cancelled)),
-        }
-        let temp_files = wanted
-            .iter()
-            .map(|(file, path)| (*file, TempFile::at(workspace.root(file.root), path.clone())));
-        let temp_files: HashMap<_, _> = temp_files.collect();
-        // A temporary file keeps writers in other hosts waiting, unless one of them was there first.
-        let leased = folders
-            .iter()
-            .find(|((root, folder), _)| Lease::is_held(workspace.root(*root), folder));
-        let Some((&(root, folder), files)) = leased else {
-            for (&(root, folder), files) in folders {
-                TempFile::remove_stale(workspace.root(root), folder, files.len());
-            }
-            return Ok(Some(temp_files));
+        let mut locks = Self {
+            workspace,
+            host,
+            uses_leases: !host.services.temp_files,
+            leases: BTreeMap::new(),
+            markers: Vec::new(),
+            kept_alive: Cell::new(Instant::now()),
         };
-        drop(temp_files);
-        Lease::wait_until_free(workspace.root(root), folder, started)
-            .map_err(|cause| ChangeError::new(files[0].0, cause))?;
+        let started = Instant::now();
+        loop {
+            locks.markers = locks.make(markers, true).await?;
+            let Some(leased) =
+                markers.iter().find(|marker| locks.is_leased_by_another(&marker.path.folder()))
+            else {
+                return Ok(locks);
+            };
+            // A writer in another host was there first, and waits for the marker to go.
+            locks.markers.clear();
+            locks
+                .wait_for_lease(&leased.path.folder(), started)
+                .map_err(|cause| ChangeError::new(leased.for_file, cause))?;
+        }
+    }
+
+    /// The marker of a change to one file is also its temporary file. `None` under a lease.
+    pub fn take_marker(&mut self) -> Option<TempFile<'a>> {
+        self.markers.pop()
+    }
+
+    /// Waits for the writers in more folders, and makes these files there. Under leases it makes none.
+    ///
+    /// The host does not go on holding those folders. The journal keeps later writers out.
+    pub async fn make_temp_files(
+        &mut self,
+        wanted: &[Wanted<'_>],
+    ) -> Result<Vec<TempFile<'a>>, ChangeError> {
+        let temp_files = self.make(wanted, false).await?;
+        for Wanted { path, for_file, .. } in wanted {
+            self.wait_for_lease(&path.folder(), Instant::now())
+                .map_err(|cause| ChangeError::new(for_file, cause))?;
+        }
+        Ok(temp_files)
+    }
+
+    /// Waits while another writer has a lease on a folder, and clears the lease of one that died.
+    pub fn wait_for_lease(&self, folder: &RootPath, started: Instant) -> Result<(), Cause> {
+        while self.is_leased_by_another(folder) {
+            self.keep_alive();
+            Lease::wait_briefly(self.workspace.root(folder.root), &folder.path, started)?;
+        }
+        Ok(())
+    }
+
+    /// Goes on holding only the tops of roots. A folder with a lease in it cannot be removed.
+    pub fn release_folders(&mut self) {
+        self.leases.retain(|folder, _| folder.path.is_root());
+    }
+
+    pub fn lease(&self, folder: &RootPath) -> Option<&Lease<'a>> {
+        self.leases.get(folder)
+    }
+
+    pub fn keep_alive(&self) {
+        if self.kept_alive.get().elapsed() > KEEP_ALIVE_EVERY {
+            self.leases.values().for_each(Lease::keep_alive);
+            self.markers.iter().for_each(TempFile::touch);
+            self.kept_alive.set(Instant::now());
+        }
+    }
+
+    fn is_leased_by_another(&self, folder: &RootPath) -> bool {
+        !self.leases.contains_key(folder)
+            && Lease::is_held(self.workspace.root(folder.root), &folder.path)
+    }
+
+    async fn make(
+        &mut self,
+        wanted: &[Wanted<'_>],
+        hold: bool,
+    ) -> Result<Vec<TempFile<'a>>, ChangeError> {
+        if !self.uses_leases {
+            if let Some(temp_files) = self.ask_host(wanted, hold).await? {
+                return Ok(temp_files);
+            }
+            self.uses_leases = true;
+            let held: Vec<_> =
+                self.markers.drain(..).map(|marker| marker.path(RelPath::ROOT)).collect();
+            for marker in held {
+                self.take_lease(marker.folder())
+                    .map_err(|cause| ChangeError::new(wanted[0].for_file, cause))?;
+            }
+        }
+        for Wanted { path, for_file, .. } in wanted {
+            self.take_lease(path.folder()).map_err(|cause| ChangeError::new(for_file, cause))?;
+        }
+        Ok(Vec::new())
+    }
+
+    fn take_lease(&mut self, folder: RootPath) -> Result<(), Cause> {
+        if !self.leases.contains_key(&folder) {
+            let mut lease =
+                Lease::take(self.workspace.root(folder.root), &folder.path, &|| self.keep_alive())?;
+            if self.leases.len() >= OPEN_LEASES {
+                lease.close_file();
+            }
+            self.leases.insert(folder, lease);
+        }
+        Ok(())
+    }
+
+    /// `None` if the host cannot make them on this file system.
+    async fn ask_host(
+        &self,
+        wanted: &[Wanted<'_>],
+        hold: bool,
+    ) -> Result<Option<Vec<TempFile<'a>>>, ChangeError> {
+        let request = |wanted: &Wanted| TempFileRequest {
+            folder: place(&wanted.path.folder()),
+            name: wanted.path.path.name().to_owned(),
+            replaces: wanted.replaces.map(str::to_owned),
+            hold,
+        };
+        let own = |wanted: &Wanted| {
+            TempFile::at(self.workspace.root(wanted.path.root), wanted.path.path.clone())
+        };
+        match self.host.ask(Request::TempFiles(wanted.iter().map(request).collect())).await {
+            Answer::TempFiles(None) => Ok(Some(wanted.iter().map(own).collect())),
+            Answer::TempFiles(Some((position, error))) => {
+                // A marker that the host has not made is another writer's.
+                if !hold {
+                    wanted.iter().map(own).for_each(drop);
+                }
+                let failed = wanted.get(position as usize).unwrap_or(&wanted[0]);
+                cause_of(error)
+                    .map_or(Ok(None), |cause| Err(ChangeError::new(failed.for_file, cause)))
+            }
+            _ => Err(ChangeError::new(wanted[0].for_file, Cause::Cancelled)),
+        }
     }
 }
 

@@ -1,6 +1,6 @@
 //! Failures of the file system, as far as the code above tells them apart.
 
-use rootbound_wit::tools::{Cause, PathError};
+use rootbound_wit::tools::{Cause, PathError, WriteError};
 
 #[derive(Clone, Copy, Debug, PartialEq, Eq)]
 pub enum FsError {
@@ -15,6 +15,9 @@ pub enum FsError {
     DiskFull,
     FileTooLarge,
     NameTooLong,
+    CrossDevice,
+    /// wasmtime says this for every error that WASI has no name for, and for crossing file systems too.
+    Io,
     /// Carries a phrase.
     Other(&'static str),
 }
@@ -47,6 +50,8 @@ impl From<FsError> for Cause {
             FsError::DiskFull => "the disk is full",
             FsError::FileTooLarge => "the file may not grow so large",
             FsError::NameTooLong => "the name is too long",
+            FsError::CrossDevice => return WriteError::OtherFileSystem.into(),
+            FsError::Io => "an I/O error, a quota or a read-only file system",
             FsError::Other(reason) => reason,
         };
         Self::Io(reason.to_owned())

@@ -75,8 +75,12 @@ impl File {
         self.0.stat()
     }
 
+    pub(crate) fn sync(&self) -> Result<(), FsError> {
+        self.0.sync()
+    }
+
     /// Calls `keep_alive` between pieces.
-    pub(super) fn write_all(
+    pub(crate) fn write_all(
         &self,
         offset: u64,
         bytes: &[u8],

@@ -16,8 +16,8 @@ use super::file::File;
 use super::permit::Writable;
 use super::root::Root;
 use super::stat::Kind;
-use super::temp_file::{PREFIX, TempFile, numbered, temp_path};
-use crate::path::{RelPath, RelPathBuf};
+use super::temp_file::{PREFIX, TempFile, temp_path};
+use crate::path::{RelPath, RelPathBuf, RootPath};
 
 /// A live writer touches its lease far more often than this.
 const ABANDONED_AFTER: Duration = Duration::from_secs(3);
@@ -27,8 +27,9 @@ const ABANDONED_AFTER: Duration = Duration::from_secs(3);
 /// Its file holds `TOKEN/`, and then `IDENTITY/NAME/` for each copy that stands in for an original.
 pub struct Lease<'a> {
     root: &'a Root,
-    folder: &'a RelPath,
-    file: File,
+    folder: RelPathBuf,
+    /// `None` once it is closed. It is then opened for each use.
+    file: Option<File>,
     /// Makes this writer's file names its own.
     token: u64,
     recorded_bytes: Cell<u64>,
@@ -51,7 +52,10 @@ fn lease_path(folder: &RelPath) -> RelPathBuf {
 }
 
 fn own_path(folder: &RelPath, token: u64, role: &str, number: usize) -> RelPathBuf {
-    folder.join(&numbered(&format!("{PREFIX}{token}-{role}"), number))
+    match number {
+        0 => folder.join(&format!("{PREFIX}{token}-{role}")),
+        _ => folder.join(&format!("{PREFIX}{token}-{role}-{number}")),
+    }
 }
 
 fn now() -> u64 {
@@ -59,18 +63,20 @@ fn now() -> u64 {
 }
 
 impl<'a> Lease<'a> {
-    pub fn take(root: &'a Root, folder: &'a RelPath) -> Result<Self, Cause> {
+    /// `keep_others` is called while it waits.
+    pub fn take(root: &'a Root, folder: &RelPath, keep_others: &dyn Fn()) -> Result<Self, Cause> {
         let started = Instant::now();
         let file = loop {
+            keep_others();
             match root.open_as(&lease_path(folder), OpenMode::Create) {
-                Err(FsError::Exists) => Self::wait_until_free(root, folder, started)?,
+                Err(FsError::Exists) => Self::wait_briefly(root, folder, started)?,
                 created => break created?,
             }
         };
         let lease = Self {
             root,
-            folder,
-            file,
+            folder: folder.to_owned(),
+            file: Some(file),
             token: now(),
             recorded_bytes: Cell::default(),
             stand_ins: Cell::default(),
@@ -79,12 +85,13 @@ impl<'a> Lease<'a> {
         };
         lease.record(&format!("{}/", lease.token))?;
         // A host that makes temporary files is writing here. If it has only stalled, losing them makes it fail cleanly.
-        let temp = temp_path(folder, 0);
+        let temp = temp_path(folder);
         while root.exists(&temp) {
             if is_abandoned(root, &temp) {
-                TempFile::remove_stale(root, folder, 0);
+                _ = root.remove(&temp);
             }
             lease.keep_alive();
+            keep_others();
             sleep_briefly(started)?;
         }
         Ok(lease)
@@ -94,26 +101,34 @@ impl<'a> Lease<'a> {
         root.exists(&lease_path(folder))
     }
 
-    pub fn wait_until_free(root: &Root, folder: &RelPath, started: Instant) -> Result<(), Cause> {
-        loop {
-            if is_abandoned(root, &lease_path(folder)) {
-                clear_abandoned(root, folder);
-            }
-            sleep_briefly(started)?;
-            if !Self::is_held(root, folder) {
-                return Ok(());
-            }
+    /// Clears the lease if its writer has died. Fails once the wait that began at `started` has been too long.
+    pub fn wait_briefly(root: &Root, folder: &RelPath, started: Instant) -> Result<(), Cause> {
+        if is_abandoned(root, &lease_path(folder)) {
+            clear_abandoned(root, folder);
         }
+        Ok(sleep_briefly(started)?)
     }
 
     pub fn keep_alive(&self) {
-        _ = self.file.0.touch();
+        _ = self.with_file(|file| file.0.touch());
+    }
+
+    /// A process may have fewer files open than a change has folders.
+    pub fn close_file(&mut self) {
+        self.file = None;
+    }
+
+    fn with_file(&self, act: impl FnOnce(&File) -> Result<(), FsError>) -> Result<(), FsError> {
+        match &self.file {
+            Some(file) => act(file),
+            None => act(&self.root.open_as(&lease_path(&self.folder), OpenMode::Write)?),
+        }
     }
 
     /// An empty file with the default mode.
     pub fn temp_file(&self) -> Result<TempFile<'a>, Cause> {
         let path = own_path(
-            self.folder,
+            &self.folder,
             self.token,
             "new",
             self.temp_files.replace(self.temp_files.get() + 1),
@@ -141,7 +156,7 @@ impl<'a> Lease<'a> {
             other => other?,
         };
         let [copy, original] = ["copy", "original"]
-            .map(|role| own_path(self.folder, self.token, role, self.stand_ins.get()));
+            .map(|role| own_path(&self.folder, self.token, role, self.stand_ins.get()));
         match root.link(target, &original) {
             Ok(()) => {}
             // A file system that has hard links refuses them only for other users' files.
@@ -181,19 +196,23 @@ impl<'a> Lease<'a> {
 
     fn record(&self, fields: &str) -> Result<(), FsError> {
         let end = self.recorded_bytes.replace(self.recorded_bytes.get() + fields.len() as u64);
-        self.file.write_all(end, fields.as_bytes(), &|| ())
+        self.with_file(|file| file.write_all(end, fields.as_bytes(), &|| ()))
     }
 }
 
 impl Drop for Lease<'_> {
     fn drop(&mut self) {
         if !self.is_unfinished.get() {
-            _ = self.root.remove(&lease_path(self.folder));
+            _ = self.root.remove(&lease_path(&self.folder));
         }
     }
 }
 
 impl Rewrite<'_> {
+    pub fn path(&self) -> RootPath {
+        self.lease.root.at(self.original.clone())
+    }
+
     pub fn finish(mut self) -> Result<(), Cause> {
         self.lease.root.rename(&self.original, self.target)?;
         self.is_finished = true;
@@ -239,12 +258,7 @@ fn clear_abandoned(root: &Root, folder: &RelPath) {
         if !has_restored && !is_abandoned(root, &lease) {
             return;
         }
-        let own_start = format!("{PREFIX}{token}-");
-        for (name, _) in root.list(folder).unwrap_or_default().entries {
-            if name.starts_with(&own_start) {
-                _ = root.remove(&folder.join(&name));
-            }
-        }
+        TempFile::remove_all_named(root, folder, &format!("{PREFIX}{token}-"));
     }
     _ = root.remove(&lease);
 }

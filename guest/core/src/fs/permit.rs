@@ -28,6 +28,12 @@ impl Writable {
     pub fn readable(&self) -> Readable {
         Readable(self.0.clone())
     }
+
+    /// From its own folder upwards, without the root. The rules have judged each on the way to this path.
+    pub(crate) fn folders_above(&self) -> impl Iterator<Item = Self> {
+        let folders = self.path.parent().steps().rev();
+        folders.map(|folder| Self(RootPath { root: self.root, path: folder.to_owned() }))
+    }
 }
 
 impl Deref for Readable {

@@ -6,7 +6,7 @@ use rootbound_wit::{invalid, limits};
 
 use super::root::Root;
 use super::stat::{Kind, Stat};
-use crate::path::{RelPath, RelPathBuf};
+use crate::path::{RelPath, RelPathBuf, RootId};
 
 const MAX_LINKS: usize = 40;
 
@@ -19,6 +19,13 @@ pub struct ResolvedPath {
     pub real: RelPathBuf,
     /// `None` if nothing is there.
     pub stat: Option<Stat>,
+}
+
+/// Where a path ends up, seen from one root.
+pub enum Destination {
+    Inside(ResolvedPath),
+    /// It leaves the root, and goes on as this path, which may lie in another.
+    Outside(String),
 }
 
 impl Root {
@@ -41,26 +48,39 @@ impl Root {
         path: &str,
         guard: impl Fn(&RelPath, bool) -> Result<(), Cause>,
     ) -> Result<ResolvedPath, Cause> {
+        match self.destination(path, guard)? {
+            Destination::Inside(resolved) => Ok(resolved),
+            Destination::Outside(_) => Err(PathError::OutsideRoot.into()),
+        }
+    }
+
+    pub(crate) fn destination(
+        &self,
+        path: &str,
+        guard: impl Fn(&RelPath, bool) -> Result<(), Cause>,
+    ) -> Result<Destination, Cause> {
+        self.check_spelling(path)?;
+        let path = self.with_slashes(path);
+        let names: Vec<_> = split(self.relative(&path).ok_or(PathError::OutsideRoot)?).collect();
+        self.follow(&names, guard)
+    }
+
+    /// Fails for what cannot be a path at all.
+    pub(crate) fn check_spelling(&self, path: &str) -> Result<(), Cause> {
         limits::PATH.check(path.len())?;
         if path.contains('\0')
             || (self.windows && path.get(2..).is_some_and(|rest| rest.contains(':')))
         {
             return Err(invalid("path", "holds a character that no file name can"));
         }
-        let path = self.with_slashes(path);
-        let names: Vec<_> = split(self.relative(&path).ok_or(PathError::OutsideRoot)?).collect();
-        let (real, stat) = self.follow(&names, guard)?;
-        // After a link, `..` does not undo the name before it.
-        let named =
-            RelPath::parse(&names.join("/")).map_or_else(|| real.clone(), RelPath::to_owned);
-        Ok(ResolvedPath { named, real, stat })
+        Ok(())
     }
 
     fn follow(
         &self,
         names: &[&str],
         guard: impl Fn(&RelPath, bool) -> Result<(), Cause>,
-    ) -> Result<(RelPathBuf, Option<Stat>), Cause> {
+    ) -> Result<Destination, Cause> {
         let mut pending: Vec<_> = names.iter().rev().map(|name| name.to_string()).collect();
         let mut real = RelPathBuf::default();
         let mut stat: Option<Stat> = None;
@@ -69,11 +89,12 @@ impl Root {
         while let Some(name) = pending.pop() {
             if stat.take().is_some_and(|stat| stat.kind != Kind::Folder) {
                 guard(&real, false)?;
-                return Err(PathError::NotFolder(real.into()).into());
+                return Err(PathError::NotFolder(self.shown(real.as_str())).into());
             }
             if name == ".." {
                 if real.is_root() {
-                    return Err(PathError::OutsideRoot.into());
+                    pending.push(name);
+                    return Ok(Destination::Outside(go_on(&self.names()[0], pending)));
                 }
                 real.pop();
                 is_absent = !self.exists(&real);
@@ -94,8 +115,16 @@ impl Root {
                     if links > MAX_LINKS {
                         return Err(PathError::LinkLoop.into());
                     }
-                    pending.extend(split(&self.link_target(&real)?).rev().map(str::to_owned));
+                    let target = self.with_slashes(&self.link_text(&real)?);
                     real.pop();
+                    let mut way = target.as_str();
+                    if self.is_absolute(way) {
+                        let Some(inside) = self.relative(way) else {
+                            return Ok(Destination::Outside(go_on(way, pending)));
+                        };
+                        (real, way) = (RelPathBuf::default(), inside);
+                    }
+                    pending.extend(split(way).rev().map(str::to_owned));
                 }
                 Ok(found) => stat = Some(found),
                 // A model that writes `~/x` means the home folder, not a new one called `~`.
@@ -109,13 +138,19 @@ impl Root {
         if stat.is_none() && !is_absent {
             stat = self.stat(&real).ok();
         }
-        Ok((real, stat))
+        // After a link, `..` does not undo the name before it.
+        let named =
+            RelPath::parse(&names.join("/")).map_or_else(|| real.clone(), RelPath::to_owned);
+        Ok(Destination::Inside(ResolvedPath { named, real, stat }))
     }
 
     /// A path or a glob without the root in front. `None` if it is absolute and starts elsewhere.
     pub(crate) fn relative<'a>(&self, path: &'a str) -> Option<&'a str> {
         if self.is_absolute(path) {
-            return self.names().iter().find_map(|name| self.strip_name(path, name));
+            return self.below_name(path);
+        }
+        if self.id != RootId::FIRST {
+            return self.below_name(path).or(Some(path));
         }
         // A root granted under a relative name is shown in front of paths, which then come back.
         let name = &self.names()[0];
@@ -123,6 +158,11 @@ impl Root {
             Some(rest) if !RelPath::parse(name).is_some_and(|name| self.exists(name)) => Some(rest),
             _ => Some(path),
         }
+    }
+
+    /// The rest of a path that starts with one of the root's names.
+    pub(crate) fn below_name<'a>(&self, path: &'a str) -> Option<&'a str> {
+        self.names().iter().find_map(|name| self.strip_name(path, name))
     }
 
     fn strip_name<'a>(&self, path: &'a str, name: &str) -> Option<&'a str> {
@@ -136,18 +176,35 @@ impl Root {
         path.starts_with('/') || (self.windows && path.as_bytes().get(1) == Some(&b':'))
     }
 
-    fn with_slashes(&self, path: &str) -> String {
+    pub(crate) fn with_slashes(&self, path: &str) -> String {
         if self.windows { path.replace('\\', "/") } else { path.to_owned() }
     }
 
-    fn link_target(&self, link: &RelPath) -> Result<String, Cause> {
-        match self.read_link(link) {
-            Ok(target) if !target.starts_with('/') => Ok(self.with_slashes(&target)),
-            // wasmtime refuses to read an absolute link; other hosts return it.
-            Err(error) if !error.is_refusal() => Err(error.into()),
-            _ => Err(PathError::AbsoluteLink(link.to_string()).into()),
+    pub(crate) fn link_text(&self, link: &RelPath) -> Result<String, Cause> {
+        match self.dir.read_link(link.as_str()) {
+            Ok(target) => Ok(target),
+            // Stock wasmtime refuses to read an absolute link.
+            Err(error) if error.is_refusal() => {
+                Err(PathError::AbsoluteLink(self.shown(link.as_str())).into())
+            }
+            Err(error) => Err(error.into()),
         }
     }
+}
+
+/// A path outside the root, from `start` and the names that are left, the next one last.
+///
+/// Nothing is looked up there, so `..` takes back the name before it.
+fn go_on(start: &str, mut pending: Vec<String>) -> String {
+    let mut names: Vec<_> = start.split('/').filter(|name| *name != ".").collect();
+    while pending.last().is_some_and(|next| next == "..")
+        && names.last().is_some_and(|last| !matches!(*last, "" | ".."))
+    {
+        names.pop();
+        pending.pop();
+    }
+    names.extend(pending.iter().rev().map(String::as_str));
+    names.join("/")
 }
 
 /// The names of a path that lead somewhere.
@@ -165,7 +222,10 @@ impl ResolvedPath {
     }
 
     pub fn location(&self, root: &Root) -> Location {
-        Location { path: root.absolute(self.named.as_str()), real_path: self.real.to_string() }
+        Location {
+            path: root.absolute(self.named.as_str()),
+            real_path: root.shown(self.real.as_str()),
+        }
     }
 
     /// Fails unless this is a regular file.
@@ -192,6 +252,7 @@ mod tests {
             ("a/up", "../top"),
             ("out", "../x"),
             ("abs", "/root/top"),
+            ("abs-out", "/elsewhere/top"),
             ("loop", "loop"),
         ] {
             tree.link(link, target);
@@ -206,6 +267,7 @@ mod tests {
             ("./a//b/", "a/b", "a/b", true),
             ("/root/a/up", "a/up", "top", true),
             ("/root", "", "", true),
+            ("abs", "abs", "top", true),
             ("deep/file", "deep/file", "a/b/file", true),
             ("deep/../b", "a/b", "a/b", true),
             ("deep/new/x", "deep/new/x", "a/b/new/x", false),
@@ -227,7 +289,7 @@ mod tests {
             ("/rootless/top", PathError::OutsideRoot),
             ("~/x", PathError::OutsideRoot),
             ("out", PathError::OutsideRoot),
-            ("abs", PathError::AbsoluteLink("abs".to_owned())),
+            ("abs-out", PathError::OutsideRoot),
             ("loop", PathError::LinkLoop),
             ("a/up/x", PathError::NotFolder("top".to_owned())),
         ] {

@@ -14,62 +14,18 @@ use crate::path::{RelPath, RelPathBuf, RootId, RootPath};
 /// Its methods follow no link at the end of a path.
 pub struct Root {
     pub id: RootId,
-    dir: Dir,
+    pub(super) dir: Dir,
     /// Its absolute paths outside the sandbox, without a final slash. Results show the first.
     names: Vec<String>,
     /// Whether paths follow the rules of Windows.
     pub windows: bool,
+    pub is_read_only: bool,
     ignores_case: OnceCell<bool>,
-}
-
-/// Why no grant is the root. Each case but the first carries the names of the grants.
-#[derive(Debug, PartialEq)]
-pub enum NoRoot {
-    NothingGranted,
-    SeveralGranted(Vec<String>),
-    NotGranted(Vec<String>),
 }
 
 /// Keeps the folder of one file open for the next.
 #[derive(Default)]
 pub struct OpenFolder(Option<(RelPathBuf, Dir)>);
-
-impl Grant {
-    /// The grant called `wanted`, or the folder of that name below one. Without a name, the only grant.
-    pub fn choose(mut grants: Vec<Self>, wanted: Option<&str>) -> Result<Self, NoRoot> {
-        let names: Vec<_> = grants.iter().map(|grant| grant.name.clone()).collect();
-        let wanted = match wanted {
-            _ if grants.is_empty() => return Err(NoRoot::NothingGranted),
-            None if grants.len() == 1 => return Ok(grants.remove(0)),
-            None => return Err(NoRoot::SeveralGranted(names)),
-            Some(wanted) => wanted,
-        };
-        match names
-            .iter()
-            .position(|name| name.trim_end_matches('/') == wanted.trim_end_matches('/'))
-        {
-            Some(exact) => Ok(grants.swap_remove(exact)),
-            None => grants
-                .iter()
-                .find_map(|grant| grant.narrow(wanted))
-                .ok_or(NoRoot::NotGranted(names)),
-        }
-    }
-
-    fn narrow(&self, folder: &str) -> Option<Self> {
-        let own = self.name.trim_end_matches('/');
-        let below = match folder.trim_end_matches('/') {
-            absolute if folder.starts_with('/') => absolute.strip_prefix(own)?.strip_prefix('/')?,
-            relative => relative,
-        };
-        let name = if below == "." {
-            own.to_owned()
-        } else {
-            format!("{own}/{}", below.trim_start_matches("./"))
-        };
-        Some(Self { dir: self.dir.open_root(below).ok()?, name })
-    }
-}
 
 impl Root {
     /// `aliases` are other absolute spellings of the grant's name.
@@ -78,7 +34,14 @@ impl Root {
             .into_iter()
             .chain(aliases)
             .map(|name| name.trim_end_matches('/').to_owned());
-        Self { id, names: names.collect(), dir: grant.dir, windows, ignores_case: OnceCell::new() }
+        Self {
+            id,
+            names: names.collect(),
+            dir: grant.dir,
+            windows,
+            is_read_only: false,
+            ignores_case: OnceCell::new(),
+        }
     }
 
     pub fn names(&self) -> &[String] {
@@ -91,6 +54,16 @@ impl Root {
             root if path.is_empty() && !root.is_empty() => root.to_owned(),
             root => format!("{root}/{path}"),
         }
+    }
+
+    /// A path from this root as a result gives it: relative in the first root, and absolute in any other.
+    pub fn shown(&self, path: &str) -> String {
+        if self.id == RootId::FIRST { path.to_owned() } else { self.absolute(path) }
+    }
+
+    /// Where another root is, if it lies inside this one.
+    pub fn path_of<'a>(&self, other: &'a Self) -> Option<&'a RelPath> {
+        RelPath::parse(self.below_name(&other.names[0])?).filter(|path| !path.is_root())
     }
 
     pub fn at(&self, path: RelPathBuf) -> RootPath {
@@ -167,43 +140,60 @@ impl Root {
         }
     }
 
-    /// Never replaces what is at `to`.
-    pub(crate) fn move_file(&self, from: &Writable, to: &Writable) -> Result<(), Cause> {
-        if self.link_or_rename(self.own(from), self.own(to))?
-            && let Err(error) = self.delete(from)
-        {
-            _ = self.delete(to);
-            return Err(error.into());
+    /// Never replaces a file at `to`, which lies in the root `there`.
+    pub(crate) fn move_entry(
+        &self,
+        from: &Writable,
+        there: &Self,
+        to: &Writable,
+    ) -> Result<(), Cause> {
+        let (old, new) = (self.own(from), there.own(to));
+        // A folder has no second name, and its rename replaces nothing but an empty folder.
+        let moved = if self.stat(old)?.kind == Kind::Folder || self.is_respelling(from, to) {
+            self.dir.rename(old.as_str(), &there.dir, new.as_str()).map(|()| false)
+        } else {
+            self.link_or_rename(old, there, new)
+        };
+        match moved {
+            Ok(false) => Ok(()),
+            Ok(true) => Ok(self.delete(from).inspect_err(|_| _ = there.delete(to))?),
+            Err(FsError::Exists) => Err(WriteError::DestinationTaken.into()),
+            Err(FsError::Io) => Err(WriteError::OtherFileSystem.into()),
+            Err(error) => Err(error.into()),
         }
-        Ok(())
+    }
+
+    /// Whether `to` only seems to exist, because the file system takes it for `from` in other letter case.
+    pub(crate) fn is_respelling(&self, from: &RootPath, to: &RootPath) -> bool {
+        let is_listed = |names: Names| names.entries.iter().any(|(name, _)| name == to.path.name());
+        from.root == to.root
+            && from.path.parent() == to.path.parent()
+            && from.path.name().to_lowercase() == to.path.name().to_lowercase()
+            && !self.list(to.path.parent()).is_ok_and(is_listed)
     }
 
     pub(crate) fn delete(&self, file: &Writable) -> Result<(), FsError> {
         self.remove(self.own(file))
     }
 
-    /// Makes the missing folders above a file, and adds each to `made`.
-    pub(crate) fn make_folders_for(
-        &self,
-        file: &Writable,
-        made: &mut Vec<RootPath>,
-    ) -> Result<(), FsError> {
-        let folder = self.own(file).parent();
-        if folder.is_root() || self.exists(folder) {
-            return Ok(());
-        }
-        for step in folder.steps() {
-            match self.dir.create_folder(step.as_str()) {
-                Ok(()) => made.push(self.at(step.to_owned())),
-                Err(FsError::Exists) => {}
-                Err(error) => return Err(error),
-            }
-        }
-        Ok(())
+    /// The folders above a file that are not there, from the top down.
+    pub(crate) fn missing_folders(&self, file: &Writable) -> Vec<Writable> {
+        let mut missing: Vec<_> =
+            file.folders_above().take_while(|folder| !self.exists(&folder.path)).collect();
+        missing.reverse();
+        missing
     }
 
-    pub(crate) fn remove_empty_folder(&self, folder: &RelPath) -> Result<(), FsError> {
-        self.dir.remove_empty_folder(folder.as_str())
+    /// Another writer may have made it meanwhile.
+    pub(crate) fn make_folder(&self, folder: &Writable) -> Result<(), FsError> {
+        match self.dir.create_folder(self.own(folder).as_str()) {
+            Err(FsError::Exists) => Ok(()),
+            outcome => outcome,
+        }
+    }
+
+    pub(crate) fn remove_empty_folder(&self, folder: &Writable) -> Result<(), FsError> {
+        self.dir.remove_empty_folder(self.own(folder).as_str())
     }
 
     pub(crate) fn sync_folder(&self, folder: &RelPath) -> Result<(), FsError> {
@@ -217,12 +207,8 @@ impl Root {
     }
 
     /// Tells one file from another that took its name.
-    pub(super) fn identity(&self, path: &RelPath) -> Result<u64, FsError> {
+    pub(crate) fn identity(&self, path: &RelPath) -> Result<u64, FsError> {
         self.dir.identity(dotted(path))
-    }
-
-    pub(super) fn read_link(&self, path: &RelPath) -> Result<String, FsError> {
-        self.dir.read_link(path.as_str())
     }
 
     pub(super) fn open_as(&self, path: &RelPath, mode: OpenMode) -> Result<File, FsError> {
@@ -230,24 +216,31 @@ impl Root {
     }
 
     pub(super) fn rename(&self, from: &RelPath, to: &RelPath) -> Result<(), FsError> {
-        self.dir.rename(from.as_str(), to.as_str())
+        self.dir.rename(from.as_str(), &self.dir, to.as_str())
     }
 
     /// Puts a file at a path that must be free. Unlike a rename, a link never replaces a file that appeared meanwhile.
     ///
     /// Returns whether the file still has its old name too.
-    pub(super) fn link_or_rename(&self, from: &RelPath, to: &RelPath) -> Result<bool, Cause> {
-        match self.link(from, to) {
+    pub(super) fn link_or_rename(
+        &self,
+        from: &RelPath,
+        there: &Self,
+        to: &RelPath,
+    ) -> Result<bool, FsError> {
+        match self.dir.link(from.as_str(), &there.dir, to.as_str()) {
             Ok(()) => Ok(true),
-            Err(_) if self.exists(to) => Err(WriteError::Exists.into()),
-            Err(error) if error.may_mean_no_links() => Ok(self.rename(from, to).map(|()| false)?),
-            Err(error) => Err(error.into()),
+            Err(_) if there.exists(to) => Err(FsError::Exists),
+            Err(error) if error.may_mean_no_links() => {
+                self.dir.rename(from.as_str(), &there.dir, to.as_str()).map(|()| false)
+            }
+            Err(error) => Err(error),
         }
     }
 
     /// Gives a file a second name. Fails if the name is taken.
     pub(super) fn link(&self, existing: &RelPath, new: &RelPath) -> Result<(), FsError> {
-        self.dir.link(existing.as_str(), new.as_str())
+        self.dir.link(existing.as_str(), &self.dir, new.as_str())
     }
 
     pub(super) fn remove(&self, path: &RelPath) -> Result<(), FsError> {

@@ -18,6 +18,13 @@ pub struct Stat {
     pub modified: u64,
 }
 
+impl Stat {
+    /// For an entry of which only the kind matters.
+    pub fn of_kind(kind: Kind) -> Self {
+        Self { kind, size: 0, links: 1, modified: 0 }
+    }
+}
+
 /// The names in a folder.
 #[derive(Default)]
 pub struct Names {

@@ -12,21 +12,30 @@ use super::git_folder::is_in_git_folder;
 use super::ignores::Ignores;
 use super::permissions::{CompiledPermission, through_links};
 use super::policy::Policy;
-use super::protected;
 use super::rule_file::read_rule_file;
-use crate::fs::{self, Kind, Readable, ResolvedPath, Root, Writable};
-use crate::path::RelPath;
+use crate::fs::{self, Destination, Kind, Readable, ResolvedPath, Root};
+use crate::path::{RelPath, RelPathBuf};
 
 pub struct Access {
-    policy: Rc<Policy>,
+    pub(super) policy: Rc<Policy>,
     /// Of what was read from the root.
     files_fingerprint: u64,
     deny: Rules,
+    protect: Rules,
     permissions: Vec<CompiledPermission>,
+    overlaps: Vec<Overlap>,
     /// Each is judged alone, so that `!` in one cannot undo another.
     ignore_files: Vec<(String, Rules)>,
     /// Changes whenever a verdict might.
     pub(crate) fingerprint: u64,
+}
+
+/// The rules of another root that holds this one or lies in it. A path that is in both obeys both.
+struct Overlap {
+    access: Rc<Access>,
+    /// Where the inner root is in the outer.
+    path: RelPathBuf,
+    is_inner: bool,
 }
 
 /// What a tool wants of a path.
@@ -48,24 +57,33 @@ impl Access {
     /// Reads the ignore files afresh. Returns `last` if nothing has changed, which spares compiling the rules.
     pub fn load(
         root: &Root,
+        all_roots: &[Rc<Root>],
         policy: Rc<Policy>,
         locale: Locale,
         last: Option<Rc<Self>>,
     ) -> Result<Rc<Self>, RulesError> {
+        let mut overlaps = Vec::new();
+        for other in all_roots {
+            let inner = root.path_of(other);
+            let Some(path) = inner.or_else(|| other.path_of(root)) else { continue };
+            let known = last.as_ref().and_then(|last| last.overlaps.get(overlaps.len()));
+            let known = known.map(|overlap: &Overlap| overlap.access.clone());
+            let access = Self::load(other, &[], policy.clone(), locale, known)?;
+            overlaps.push(Overlap { access, path: path.to_owned(), is_inner: inner.is_some() });
+        }
         let mut texts = Vec::new();
         for name in &policy.ignore_files {
             texts.extend(read_rule_file(root, name, locale)?.map(|text| (name.clone(), text)));
         }
         let linked: Vec<_> =
             policy.permissions.iter().filter_map(|rule| through_links(root, rule)).collect();
-        let files_fingerprint = hash(&(&texts, &linked));
+        let of_others: Vec<_> = overlaps.iter().map(|other| other.access.fingerprint).collect();
+        let files_fingerprint = hash(&(&texts, &linked, of_others));
         if let Some(last) = last.filter(|last| {
             Rc::ptr_eq(&last.policy, &policy) && last.files_fingerprint == files_fingerprint
         }) {
             return Ok(last);
         }
-        let deny =
-            policy.deny.iter().map(|rule| anchored(root, rule)).collect::<Vec<_>>().join("\n");
         let permissions = policy
             .permissions
             .iter()
@@ -73,8 +91,9 @@ impl Access {
             .map(|rule| CompiledPermission::new(root, rule));
         let ignore_files = policy.outside_ignore_files.iter().chain(&texts);
         Ok(Rc::new(Self {
-            // Where the file system ignores case, `SECRET` would otherwise open what `secret` hides.
-            deny: Rules::protecting(&deny, !deny.is_empty() && root.ignores_case()),
+            deny: given_rules(root, &policy.deny),
+            protect: given_rules(root, &policy.protect),
+            overlaps,
             permissions: permissions.collect::<Result<_, _>>()?,
             ignore_files: ignore_files
                 .map(|(name, text)| (name.clone(), Rules::protecting(text, true)))
@@ -106,6 +125,13 @@ impl Access {
         Ok(resolved)
     }
 
+    /// Where a path ends up. It stops at a name that the rules hide.
+    pub(crate) fn destination(&self, root: &Root, path: &str) -> Result<Destination, Cause> {
+        root.destination(path, |step, is_folder| {
+            Ok(self.check_step(step, is_folder, Need::Content)?)
+        })
+    }
+
     /// `outer` gives git's rules as they reach the root.
     pub(crate) fn permit_read(
         &self,
@@ -132,26 +158,48 @@ impl Access {
         Ok((resolved, permit))
     }
 
-    pub(crate) fn permit_write(
-        &self,
-        root: &Root,
-        path: &str,
-    ) -> Result<(ResolvedPath, Writable), Cause> {
-        let resolved = self.resolve(root, path, Need::Content)?;
-        for rule in self.permissions.iter().filter(|rule| !rule.hides) {
-            if steps(&resolved).any(|(step, is_folder)| rule.matches(step, is_folder)) {
-                return Err(PathError::Protected(format!("paths in {}", rule.source)).into());
+    /// Where the rule is that forbids changing this path, whatever holds for the folders above it.
+    pub(super) fn forbidding_rules(&self, path: &RelPath, is_folder: bool) -> Option<String> {
+        if self.protect.hides(path.as_str(), is_folder) == Some(true) {
+            return Some(format!("paths in {}", self.policy.protect_source));
+        }
+        let own = self.permissions.iter().find(|rule| !rule.hides && rule.matches(path, is_folder));
+        own.map(|rule| format!("paths in {}", rule.source))
+            .or_else(|| self.in_other_roots(path, is_folder, Self::forbidding_rules))
+    }
+
+    /// Where the roots are that lie in this one.
+    pub(crate) fn inner_roots(&self) -> Vec<&RelPath> {
+        self.overlaps.iter().filter(|other| other.is_inner).map(|other| &*other.path).collect()
+    }
+
+    /// The first verdict on a path from the other roots in which it lies.
+    fn in_other_roots<'a, T>(
+        &'a self,
+        path: &RelPath,
+        is_folder: bool,
+        judge: fn(&'a Self, &RelPath, bool) -> Option<T>,
+    ) -> Option<T> {
+        self.overlaps.iter().find_map(|other| {
+            if other.is_inner {
+                judge(
+                    &other.access,
+                    path.below(&other.path).filter(|rest| !rest.is_root())?,
+                    is_folder,
+                )
+            } else {
+                judge(&other.access, &other.path.extended(path), is_folder)
             }
-        }
-        if let Some(name) = protected::find(root, &self.policy, &resolved) {
-            return Err(PathError::Protected(name.to_owned()).into());
-        }
-        let permit = Writable::unchecked(root.at(resolved.real.clone()));
-        Ok((resolved, permit))
+        })
     }
 
     /// Judges one path, whatever holds for the folders above it.
-    fn check_step(&self, path: &RelPath, is_folder: bool, need: Need) -> Result<(), PathError> {
+    pub(super) fn check_step(
+        &self,
+        path: &RelPath,
+        is_folder: bool,
+        need: Need,
+    ) -> Result<(), PathError> {
         if self.is_off_limits(path.name()) || fs::is_temporary(path.name()) {
             return Err(PathError::Protected(path.name().to_owned()));
         }
@@ -185,6 +233,7 @@ impl Access {
             .iter()
             .find(|rule| rule.hides && rule.matches(path, is_folder))
             .map(|rule| rule.source)
+            .or_else(|| self.in_other_roots(path, is_folder, Self::denying_rules))
     }
 
     /// The agent's ignore file that matches this path, whatever it says of the folders above.
@@ -193,7 +242,9 @@ impl Access {
             .ignore_files
             .iter()
             .find(|(_, rules)| rules.hides(path.as_str(), is_folder) == Some(true));
-        found.map(|(name, _)| name.as_str())
+        found
+            .map(|(name, _)| name.as_str())
+            .or_else(|| self.in_other_roots(path, is_folder, Self::ignoring_file))
     }
 
     /// Whether an exception in the agent's ignore files takes a path back from git's rules.
@@ -210,7 +261,13 @@ fn hash(value: &impl Hash) -> u64 {
     BuildHasherDefault::<DefaultHasher>::default().hash_one(value)
 }
 
-/// A denying rule may start as a path does in a shell.
+fn given_rules(root: &Root, rules: &[String]) -> Rules {
+    let text = rules.iter().map(|rule| anchored(root, rule)).collect::<Vec<_>>().join("\n");
+    // Where the file system ignores case, `SECRET` would otherwise open what `secret` hides.
+    Rules::protecting(&text, !text.is_empty() && root.ignores_case())
+}
+
+/// A rule may start as a path does in a shell.
 fn anchored(root: &Root, rule: &str) -> String {
     let mut names = root.names().iter().filter(|name| !name.is_empty());
     match names
@@ -223,7 +280,7 @@ fn anchored(root: &Root, rule: &str) -> String {
 }
 
 /// Both spellings of a path and every folder above them, each with whether it is a folder.
-fn steps(resolved: &ResolvedPath) -> impl Iterator<Item = (&RelPath, bool)> {
+pub(super) fn steps(resolved: &ResolvedPath) -> impl Iterator<Item = (&RelPath, bool)> {
     let named = (resolved.named != resolved.real).then_some(&resolved.named);
     let spellings = [&resolved.real].into_iter().chain(named);
     spellings

@@ -1,5 +1,7 @@
 //! Finds the folders in which git keeps its data. A hook or a setting written there would run outside the sandbox.
 
+use rootbound_wit::tools::Cause;
+
 use super::rule_file;
 use crate::fs::{Kind, ResolvedPath, Root};
 use crate::path::{RelPath, RelPathBuf};
@@ -19,12 +21,28 @@ impl GitFolder {
         if dot_git.kind()? == Kind::Folder {
             return Some(Self { own: dot_git.real.clone(), common: dot_git.real });
         }
-        let pointer = first_line(root, &dot_git.real)?;
-        let own = root.resolve_from(folder, pointer.strip_prefix("gitdir:")?.trim()).ok()?.real;
+        let own = root.resolve_from(folder, &pointer(root, &dot_git.real)?).ok()?.real;
         let common = first_line(root, &own.join("commondir"))
             .and_then(|path| root.resolve_from(&own, &path).ok());
         Some(Self { common: common.map_or_else(|| own.clone(), |common| common.real), own })
     }
+
+    /// Whether git goes through this path to find the root's git folder.
+    pub fn is_reached_through(root: &Root, path: &RelPath) -> bool {
+        let stop_there =
+            |step: &RelPath, _| if step == path { Err(Cause::Cancelled) } else { Ok(()) };
+        let dot_git = root.resolve_guarded(".git", stop_there);
+        let folder = match dot_git.as_ref().ok().and_then(|file| pointer(root, &file.real)) {
+            Some(pointer) => root.resolve_guarded(&pointer, stop_there),
+            None => dot_git,
+        };
+        matches!(folder, Err(Cause::Cancelled))
+    }
+}
+
+/// The path in a `.git` file.
+fn pointer(root: &Root, file: &RelPath) -> Option<String> {
+    Some(first_line(root, file)?.strip_prefix("gitdir:")?.trim().to_owned())
 }
 
 /// Whether a path is a git folder of any name, or lies in one.

@@ -13,6 +13,7 @@ mod protected;
 mod rule_file;
 #[cfg(all(test, unix))]
 mod tests;
+mod writes;
 
 pub use access::Access;
 pub(crate) use access::Need;
@@ -22,4 +23,6 @@ pub use git_state::GitState;
 pub(crate) use ignores::{Ignores, RULE_FILES};
 pub(crate) use listing::{FolderListing, ListedEntry};
 pub use policy::{Permission, Policy, Subject};
+pub(crate) use protected::Protected;
 pub use rule_file::{read_rule_file, rule_text, unreadable};
+pub(crate) use writes::WriteRules;

@@ -11,6 +11,10 @@ pub struct Policy {
     pub deny: Vec<String>,
     /// Where the user finds the rules in `deny`.
     pub deny_source: &'static str,
+    /// Rules in gitignore syntax for paths that may be read and not changed.
+    pub protect: Vec<String>,
+    /// Where the user finds those.
+    pub protect_source: &'static str,
     pub permissions: Vec<Permission>,
     /// Paths that hold rules, and that no tool may change. They are absolute or relative to the root.
     pub protected: Vec<String>,

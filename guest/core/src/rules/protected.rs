@@ -1,31 +1,79 @@
 //! Where no tool writes. It must not plant a git hook, which runs outside the sandbox, nor lift its own limits.
 
-use super::git_folder::is_in_git_folder;
-use super::policy::Policy;
-use crate::fs::{ResolvedPath, Root};
+use std::cell::RefCell;
 
-/// The protected name that a path is, or lies in.
-pub fn find<'a>(root: &Root, policy: &'a Policy, resolved: &ResolvedPath) -> Option<&'a str> {
-    let spellings = [&resolved.named, &resolved.real].map(|path| canonical(path.as_str()));
-    let holds = |names: &str| spellings.iter().any(|path| path.contains(&canonical(names)));
-    // `git~1` is the short name that Windows gives `.git`.
-    if holds(".git") || holds("git~1") || is_in_git_folder(root, resolved) {
-        return Some(".git");
+use super::git_folder::GitFolder;
+use super::policy::Policy;
+use crate::fs::Root;
+use crate::path::RelPath;
+
+/// The protected paths of a root, as they are during one call. Each is a canonical spelling, with its name for the user.
+#[derive(Default)]
+pub struct Protected {
+    anywhere: Vec<(String, &'static str)>,
+    /// From the root on.
+    fixed: Vec<(String, String)>,
+    /// The folders and links through which those are reached.
+    on_the_way: Vec<(String, String)>,
+}
+
+impl Protected {
+    /// `inner_roots` are written only as roots of their own.
+    pub fn find_all(root: &Root, policy: &Policy, inner_roots: &[&RelPath]) -> Self {
+        let anywhere = policy.protected_anywhere.iter().chain(policy.dependencies);
+        let mut protected = Self {
+            // `git~1` is the short name that Windows gives `.git`.
+            anywhere: vec![(canonical(".git"), ".git"), (canonical("git~1"), ".git")],
+            ..Self::default()
+        };
+        protected.anywhere.extend(anywhere.map(|names| (canonical(names), *names)));
+        let configured = policy.ignore_files.iter().filter(|file| !policy.protected.contains(file));
+        let configured = policy.protected.iter().chain(configured).map(String::as_str);
+        for file in configured.chain(policy.protected_anywhere.iter().copied()) {
+            if let Some(path) = root.relative(file) {
+                protected.add(root, path, file);
+            }
+        }
+        for inner in inner_roots {
+            protected.fixed.push((canonical(inner.as_str()), "a root".to_owned()));
+        }
+        protected
     }
-    if let Some(names) =
-        policy.protected_anywhere.iter().chain(policy.dependencies).find(|names| holds(names))
-    {
-        return Some(names);
+
+    /// A rule file may itself be a link, whose target is then just as protected.
+    fn add(&mut self, root: &Root, path: &str, name: &str) {
+        let steps = RefCell::new(Vec::new());
+        let target = root.resolve_guarded(path, |step, _| {
+            steps.borrow_mut().push((canonical(step.as_str()), name.to_owned()));
+            Ok(())
+        });
+        self.on_the_way.extend(steps.take());
+        self.fixed.push((canonical(path), name.to_owned()));
+        self.fixed.extend(target.map(|target| (canonical(target.real.as_str()), name.to_owned())));
     }
-    let is_at = |file: &str| spellings.iter().any(|path| path.starts_with(&canonical(file)));
-    let configured = policy.ignore_files.iter().filter(|file| !policy.protected.contains(file));
-    let configured = policy.protected.iter().chain(configured).map(String::as_str);
-    // A rule file may itself be a link, whose target is then just as protected.
-    configured.chain(policy.protected_anywhere.iter().copied()).find(|file| {
-        root.relative(file).is_some_and(|file| {
-            is_at(file) || root.resolve(file).is_ok_and(|target| is_at(target.real.as_str()))
-        })
-    })
+
+    /// The protected name that a path is, or lies in.
+    pub fn holding(&self, path: &RelPath) -> Option<&str> {
+        let path = canonical(path.as_str());
+        let anywhere = self.anywhere.iter().find(|(names, _)| path.contains(names));
+        let fixed = || self.fixed.iter().find(|(start, _)| path.starts_with(start));
+        anywhere.map(|(_, name)| *name).or_else(|| Some(fixed()?.1.as_str()))
+    }
+
+    /// The protected name that a link at this path would lead to. Moving or deleting such a link swaps the rules.
+    pub fn reached_through(&self, root: &Root, link: &RelPath) -> Option<&str> {
+        let path = canonical(link.as_str());
+        if let Some((_, name)) = self.on_the_way.iter().find(|(step, _)| *step == path) {
+            return Some(name);
+        }
+        let own_name = canonical(link.name());
+        if let Some((_, name)) =
+            self.anywhere.iter().find(|(names, _)| names.starts_with(&own_name))
+        {
+            return Some(name);
+        }
+        GitFolder::is_reached_through(root, link).then_some(".git")
+    }
 }
 
 /// The spelling under which macOS or Windows would find the same file, with a slash on both sides of every name.

@@ -18,8 +18,10 @@ impl Budget {
         Self { skipped: 0, lines: u64::MAX, characters: u64::MAX, counted: u64::MAX };
 
     pub fn for_lines(request: &GrepRequest) -> Self {
-        let (skipped, lines) =
-            (request.offset.unwrap_or(0).into(), request.max_matches.unwrap_or(1000).into());
+        let (skipped, lines) = (
+            request.offset.unwrap_or(0).into(),
+            request.max_matches.unwrap_or(limits::USUAL_MATCHES).into(),
+        );
         let characters = request.max_characters.unwrap_or(u64::MAX).min(limits::REPLY_CHARACTERS);
         Self { skipped, lines, characters, counted: limits::COUNTED_MATCHES.max(skipped + lines) }
     }

@@ -2,8 +2,10 @@
 
 use std::collections::BTreeSet;
 
-use rootbound_wit::tools::{Omission, PassedOver};
+use rootbound_wit::tools::{Omission, PassedOver, Skip};
 use serde::{Deserialize, Serialize};
+
+use crate::fs::Root;
 
 const KEPT_PATHS: usize = 32;
 
@@ -34,6 +36,16 @@ impl Omissions {
             group.count += count;
             paths.into_iter().for_each(|path| group.keep(path));
         }
+    }
+
+    /// With the paths, which start at this root, as results give them.
+    pub fn shown_from(mut self, root: &Root) -> Self {
+        for group in &mut self.0 {
+            let paths = std::mem::take(&mut group.paths).into_iter();
+            group.paths =
+                paths.map(|(is_file, depth, path)| (is_file, depth, root.shown(&path))).collect();
+        }
+        self
     }
 
     /// Links, folders and binary files are told only if nothing was found. `matters` tells the links that may hide something.
@@ -73,4 +85,9 @@ impl Group {
             self.paths.pop_last();
         }
     }
+}
+
+/// With the paths, which start at this root, as results give them.
+pub fn shown_skips(root: &Root, skipped: Vec<Skip>) -> impl Iterator<Item = Skip> {
+    skipped.into_iter().map(|skip| Skip { path: root.shown(&skip.path), ..skip })
 }

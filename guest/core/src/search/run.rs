@@ -82,7 +82,7 @@ impl Searcher<'_> {
                 queue.push_front(item);
             }
         }
-        tally.finish(&walker.query.start)
+        tally.finish()
     }
 
     async fn share_out(

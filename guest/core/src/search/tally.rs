@@ -1,10 +1,9 @@
 //! Merges what the scanners find, in the order of paths, and keeps only what will be returned.
 
 use rootbound_text::search::PatternError;
-use rootbound_wit::tools::{Cause, Count, FolderCount, Skip};
+use rootbound_wit::tools::{Cause, Count, Skip};
 
 use super::budget::Budget;
-use super::by_folder::by_folder;
 use super::job::{Findings, Found, FoundName};
 use super::omissions::Omissions;
 use super::query::pattern_error;
@@ -20,8 +19,8 @@ pub struct Tally {
     /// For a grep, in the order of their paths.
     pub files: Vec<Found>,
     pub total: Count,
-    /// For a grep, the matches after those in `files`, once finished.
-    pub rest: Vec<FolderCount>,
+    /// For a grep, how many matches each file has after those in `files`, once finished.
+    pub rest: Vec<(RelPathBuf, u64)>,
     /// For a grep, every file with matches, and how many it has.
     counts: Vec<(RelPathBuf, u64)>,
     pub omissions: Omissions,
@@ -105,7 +104,7 @@ impl Tally {
             && self.last_returned.as_deref().is_some_and(|last| last < path)
     }
 
-    pub(super) fn finish(mut self, start: &RelPath) -> Result<Self, Cause> {
+    pub(super) fn finish(mut self) -> Result<Self, Cause> {
         if self.too_hard > 0 && self.total.value == 0 {
             return Err(pattern_error("pattern", PatternError::TooManySteps));
         }
@@ -119,21 +118,20 @@ impl Tally {
             });
             self.omissions = Omissions::default();
         } else {
-            self.count_rest(start);
+            self.count_rest();
         }
         self.drop_offset();
         Ok(self)
     }
 
-    fn count_rest(&mut self, start: &RelPath) {
+    fn count_rest(&mut self) {
         let mut kept: u64 = self.files.iter().map(|file| file.lines.len() as u64).sum();
         self.counts.sort_unstable();
-        let rest = self.counts.iter().map(|(path, count)| {
-            let here = kept.min(*count);
+        for (path, count) in self.counts.drain(..) {
+            let here = kept.min(count);
             kept -= here;
-            (path.as_str(), count - here)
-        });
-        self.rest = by_folder(start.as_str(), rest);
+            self.rest.push((path, count - here));
+        }
     }
 
     fn drop_offset(&mut self) {

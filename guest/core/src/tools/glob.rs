@@ -10,7 +10,7 @@ use rootbound_wit::tools::{
 use rootbound_wit::{invalid, limits};
 
 use crate::fs::Kind;
-use crate::path::{RelPath, RelPathBuf};
+use crate::path::{RelPath, RelPathBuf, RootPath};
 use crate::rules::Need;
 use crate::scope::Scope;
 use crate::search::{self, Choice, Folders, FoundName, Goal, Item, Omissions, Searcher, Selection};
@@ -25,11 +25,11 @@ pub async fn glob(
     request: &GlobRequest,
 ) -> Result<GlobResult, ToolError> {
     let path = request.path.as_deref().unwrap_or(".");
-    glob_in(workspace.scope_of(path), searcher, request).await.map_err(|cause| cause.at(path))
+    glob_in(workspace, searcher, request).await.map_err(|cause| cause.at(path))
 }
 
 async fn glob_in(
-    scope: &Scope,
+    workspace: &Workspace,
     searcher: Searcher<'_>,
     request: &GlobRequest,
 ) -> Result<GlobResult, Cause> {
@@ -40,23 +40,10 @@ async fn glob_in(
         return Err(invalid("patterns", "must not be empty. Send a glob such as **/*.rs"));
     }
     let need = Need::of(request.show);
-    let base = scope.folder(request.path.as_deref(), need)?;
-    let mut starts: BTreeMap<_, Vec<_>> = BTreeMap::new();
-    for pattern in &request.patterns {
-        let (start, anchored) = anchor(scope, &base.real, pattern, need)?;
-        starts
-            .entry(start)
-            .or_default()
-            .push(anchored + if pattern.ends_with('/') { "/" } else { "" });
-    }
-    let exclude: Vec<_> = request
-        .exclude
-        .iter()
-        .flatten()
-        .map(|pattern| from_root(scope, &base.real, pattern))
-        .collect();
+    let (first, path) = workspace.locate(request.path.as_deref().unwrap_or_default());
+    let base = first.folder(&path, need)?;
     let mut result = GlobResult {
-        location: base.location(&scope.root),
+        location: base.location(&first.root),
         paths: Vec::new(),
         total: 0,
         ignored: Count { value: 0, at_least: false },
@@ -65,20 +52,31 @@ async fn glob_in(
         skipped: Vec::new(),
         timed_out: false,
     };
-    let may_overlap = starts.len() > 1;
     let mut found = Vec::new();
     let mut omissions = Omissions::default();
-    for (start, patterns) in starts {
-        let request = GlobRequest { patterns, exclude: Some(exclude.clone()), ..request.clone() };
-        let tally =
-            searcher.run(scope, Item::Folder(start.clone()), Goal::Names(request.clone())).await?;
+    let walks = walks(workspace, first, &base.real, request)?;
+    let may_overlap = walks.len() > 1;
+    for (start, patterns) in walks {
+        let scope = workspace.scope(start.root);
+        let from = if start.root == first.root.id { &base.real } else { RelPath::ROOT };
+        let exclude: Vec<_> = request
+            .exclude
+            .iter()
+            .flatten()
+            .map(|pattern| from_root(scope, from, pattern))
+            .collect();
+        let request = GlobRequest { patterns, exclude: Some(exclude), ..request.clone() };
+        let mut tally = searcher
+            .run(scope, Item::Folder(start.path.clone()), Goal::Names(request.clone()))
+            .await?;
+        let names = without_second_names(std::mem::take(&mut tally.names));
         found.extend(
-            without_second_names(tally.names).map(|name| (Reverse(name.modified), name.path)),
+            names.map(|name| (Reverse(name.modified), workspace.shown_once(scope, name.path))),
         );
         result.ignored.value += tally.ignored_files;
-        count_ignored(scope, request, &start, tally.ignored_folders, &mut result.ignored)?;
-        omissions.append(tally.omissions);
-        result.skipped.extend(tally.skipped);
+        count_ignored(scope, request, &start.path, tally.ignored_folders, &mut result.ignored)?;
+        omissions.append(tally.omissions.shown_from(&scope.root));
+        result.skipped.extend(search::shown_skips(&scope.root, tally.skipped));
         result.timed_out |= tally.timed_out;
     }
     if may_overlap {
@@ -87,14 +85,16 @@ async fn glob_in(
     }
     result.total = found.len() as u64;
     let hides_something = |link: &str| {
-        !link.ends_with('/') || scope.find(link, need).is_none_or(|target| target.is_folder())
+        let (scope, target) = workspace.locate(link);
+        !link.ends_with('/') || scope.find(&target, need).is_none_or(|target| target.is_folder())
     };
     result.passed_over = omissions.into_list(result.total > 0, hides_something);
     let most = request.max_paths.map_or(usize::MAX, |most| most as usize);
     if most < found.len() {
         found.select_nth_unstable(most);
         result.rest = search::by_folder(
-            base.real.as_str(),
+            workspace,
+            &result.location.real_path,
             found[most..].iter().map(|(_, path)| (path.as_str(), 1)),
         );
         found.truncate(most);
@@ -102,6 +102,42 @@ async fn glob_in(
     found.sort_unstable();
     result.paths = found.into_iter().map(|(_, path)| path).collect();
     Ok(result)
+}
+
+/// The folders to walk, each with its patterns.
+///
+/// A pattern that names a root is matched there. Any other is matched from `base` or, without a path, in every root.
+fn walks(
+    workspace: &Workspace,
+    first: &Scope,
+    base: &RelPath,
+    request: &GlobRequest,
+) -> Result<BTreeMap<RootPath, Vec<String>>, Cause> {
+    let need = Need::of(request.show);
+    let mut walks: BTreeMap<_, Vec<_>> = BTreeMap::new();
+    for pattern in &request.patterns {
+        let climbs = request.path.is_none() && pattern.starts_with("../");
+        let names_root = climbs || first.root.is_absolute(pattern);
+        let mut starts = vec![(first, base, pattern.clone())];
+        if names_root {
+            let (scope, located) = workspace.locate(pattern);
+            if scope.root.id != first.root.id {
+                starts = vec![(scope, RelPath::ROOT, located)];
+            }
+        } else if request.path.is_none() {
+            let others = workspace.scopes()[1..].iter();
+            starts.extend(others.map(|scope| (scope, RelPath::ROOT, pattern.clone())));
+        }
+        for (scope, base, own) in starts {
+            let (start, anchored) = match anchor(scope, base, &own, need) {
+                Err(_) if scope.root.id != first.root.id && !names_root => continue,
+                outcome => outcome?,
+            };
+            let ending = if pattern.ends_with('/') { "/" } else { "" };
+            walks.entry(scope.root.at(start)).or_default().push(anchored + ending);
+        }
+    }
+    Ok(walks)
 }
 
 /// Leaves out each link to a file that matches too, which would list that file twice.

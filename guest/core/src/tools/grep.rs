@@ -1,22 +1,25 @@
 //! Finds lines by content.
 
+use rootbound_text::glob::Glob;
 use rootbound_text::lines;
 use rootbound_wit::tools::{
-    Cause, FoundFile, FoundLine, GrepRequest, GrepResult, PathError, ToolError,
+    Cause, Count, FoundFile, FoundLine, GrepRequest, GrepResult, PathError, ToolError,
 };
 use rootbound_wit::{invalid, limits};
 
-use crate::fs::{Chunks, Readable};
-use crate::path::RootPath;
+use crate::fs::{Chunks, Readable, ResolvedPath};
+use crate::path::{RelPathBuf, RootPath};
 use crate::rules::{Need, is_in_git_folder};
 use crate::scope::Scope;
-use crate::search::{Found, Goal, Index, Item, LINE_CHARACTERS, Searcher};
+use crate::search::{
+    Found, Goal, Index, Item, LINE_CHARACTERS, Omissions, Searcher, Tally, by_folder, shown_skips,
+};
 use crate::workspace::Workspace;
 
 /// A result, whose files can be read again.
 pub struct Hits {
     pub result: GrepResult,
-    scope: Scope,
+    workspace: Workspace,
     /// One for each file of the result.
     permits: Vec<Readable>,
 }
@@ -27,57 +30,72 @@ pub async fn grep(
     request: &GrepRequest,
 ) -> Result<Hits, ToolError> {
     let path = request.path.as_deref().unwrap_or(".");
-    grep_in(workspace.scope_of(path), searcher, request).await.map_err(|cause| cause.at(path))
+    grep_in(workspace, searcher, request).await.map_err(|cause| cause.at(path))
 }
 
 async fn grep_in(
-    scope: &Scope,
+    workspace: &Workspace,
     searcher: Searcher<'_>,
     request: &GrepRequest,
 ) -> Result<Hits, Cause> {
     if request.pattern.is_empty() {
         return Err(invalid("pattern", "must not be empty. To match every line, send ^"));
     }
-    let (start, permit) = scope.readable(request.path.as_deref().unwrap_or_default())?;
-    if !start.real.is_root() && is_in_git_folder(&scope.root, &start) {
+    let (first, path) = workspace.locate(request.path.as_deref().unwrap_or_default());
+    let (start, permit) = first.readable(&path)?;
+    if !start.real.is_root() && is_in_git_folder(&first.root, &start) {
         return Err(PathError::Protected(".git".to_owned()).into());
     }
-    let first = if start.is_folder() {
-        Item::Folder(start.real.clone())
+    let mut starts = if start.is_folder() {
+        vec![(first, Item::Folder(start.real.clone()))]
     } else {
         start.as_file()?;
-        Item::Text(permit, None)
+        vec![(first, Item::Text(permit, None))]
     };
-    let mut goal = request.clone();
-    // A filter may be given as an absolute path.
-    if let Some(filter) = &request.filter
-        && let Some(rest) = scope.root.relative(filter).filter(|rest| rest != filter)
-    {
-        goal.filter = Some(format!("/{rest}"));
-    }
-    let tally = searcher.run(scope, first, Goal::Lines(goal)).await?;
-    let leads_away = |link: &str| {
-        scope
-            .find(link, Need::Content)
-            .is_none_or(|target| !target.real.is_at_or_below(&start.real))
-    };
-    let mut files = Vec::new();
-    let mut permits = Vec::new();
-    for Found { file, lines, guess, .. } in tally.files {
-        files.push(FoundFile { path: file.path.to_string(), lines, guess });
-        permits.push(file);
+    if request.path.is_none() {
+        let others = workspace.scopes()[1..].iter();
+        starts.extend(others.map(|scope| (scope, Item::Folder(RelPathBuf::default()))));
     }
     let result = GrepResult {
-        location: start.location(&scope.root),
-        files,
-        total: tally.total,
-        rest: tally.rest,
-        any_file: tally.took_file || !start.is_folder(),
-        passed_over: tally.omissions.into_list(tally.total.value > 0, leads_away),
-        skipped: tally.skipped,
-        timed_out: tally.timed_out,
+        location: start.location(&first.root),
+        files: Vec::new(),
+        total: Count { value: 0, at_least: false },
+        rest: Vec::new(),
+        any_file: !start.is_folder(),
+        passed_over: Vec::new(),
+        skipped: Vec::new(),
+        timed_out: false,
     };
-    let mut hits = Hits { result, scope: scope.clone(), permits };
+    let mut hits = Hits { result, workspace: workspace.clone(), permits: Vec::new() };
+    let (mut omissions, mut rest) = (Omissions::default(), Vec::new());
+    for (scope, item) in starts {
+        let mut tally = searcher.run(scope, item, Goal::Lines(hits.goal(scope, request))).await?;
+        omissions.append(std::mem::take(&mut tally.omissions).shown_from(&scope.root));
+        rest.extend(
+            tally
+                .rest
+                .drain(..)
+                .map(|(path, count)| (workspace.shown_once(scope, path.into()), count)),
+        );
+        hits.add(scope, tally);
+        if hits.result.total.at_least || hits.result.timed_out {
+            break;
+        }
+    }
+    let leads_away = |link: &str| {
+        let (scope, target) = workspace.locate(link);
+        let is_searched = |target: ResolvedPath| {
+            request.path.is_none()
+                || (scope.root.id == first.root.id && target.real.is_at_or_below(&start.real))
+        };
+        !scope.find(&target, Need::Content).is_some_and(is_searched)
+    };
+    let result = &mut hits.result;
+    if !result.total.at_least {
+        let rest = rest.iter().map(|(path, count)| (path.as_str(), *count));
+        result.rest = by_folder(workspace, &result.location.real_path, rest);
+        result.passed_over = omissions.into_list(result.total.value > 0, leads_away);
+    }
     hits.add_context(
         request.before.unwrap_or(0),
         request.after.unwrap_or(0),
@@ -87,6 +105,55 @@ async fn grep_in(
 }
 
 impl Hits {
+    /// The request for one root, with what the roots before it have left of the budget.
+    fn goal(&self, scope: &Scope, request: &GrepRequest) -> GrepRequest {
+        let mut goal = request.clone();
+        // A filter may be given as an absolute path.
+        if let Some(filter) = &request.filter
+            && let Some(rest) = scope.root.relative(filter).filter(|rest| rest != filter)
+        {
+            goal.filter = Some(format!("/{rest}"));
+        }
+        // An inner root is searched as a root of its own.
+        for inner in scope.access.inner_roots().into_iter().filter(|_| request.path.is_none()) {
+            let filter = goal.filter.get_or_insert_default();
+            *filter += &format!(",!/{}", Glob::escape(inner.as_str()));
+        }
+        let (offset, found) = (request.offset.unwrap_or(0), self.result.total.value as u32);
+        if found > 0 {
+            let lines = self
+                .result
+                .files
+                .iter()
+                .flat_map(|file| file.lines.iter().map(move |line| (file, line)));
+            let (mut returned, mut characters) = (0, 0);
+            for (file, line) in lines {
+                returned += 1;
+                characters += (lines::units(&file.path) + lines::units(&line.text)) as u64;
+            }
+            let is_cut = found > offset + returned;
+            let wanted = request.max_matches.unwrap_or(limits::USUAL_MATCHES);
+            goal.offset = Some(offset.saturating_sub(found));
+            goal.max_matches = Some(if is_cut { 0 } else { wanted - returned });
+            goal.max_characters =
+                request.max_characters.map(|most| most.saturating_sub(characters));
+        }
+        goal
+    }
+
+    fn add(&mut self, scope: &Scope, tally: Tally) {
+        let result = &mut self.result;
+        for Found { file, lines, guess, .. } in tally.files {
+            let path = self.workspace.shown_once(scope, file.path.to_string());
+            result.files.push(FoundFile { path, lines, guess });
+            self.permits.push(file);
+        }
+        result.total = Count { value: result.total.value + tally.total.value, ..tally.total };
+        result.any_file |= tally.took_file;
+        result.skipped.extend(shown_skips(&scope.root, tally.skipped));
+        result.timed_out |= tally.timed_out;
+    }
+
     /// Adds lines around the matches until about `max_characters` of them are there.
     ///
     /// This is a second pass, over only the files that are returned, so that the search itself need keep no lines.
@@ -97,7 +164,7 @@ impl Hits {
         let mut characters_left = max_characters.unwrap_or(u64::MAX).min(limits::REPLY_CHARACTERS);
         for (file, permit) in self.result.files.iter_mut().zip(&self.permits) {
             let context = context(
-                &self.scope,
+                self.workspace.scope(permit.root),
                 permit,
                 &file.lines,
                 before.into(),
@@ -114,7 +181,7 @@ impl Hits {
     pub fn version(&self, position: usize, index: &Index) -> Option<(RootPath, u64)> {
         let permit = &self.permits[position];
         let fingerprint = index.fingerprint(permit).or_else(|| {
-            let file = self.scope.root.open(permit).ok()?;
+            let file = self.workspace.root(permit.root).open(permit).ok()?;
             limits::CHANGED_FILE.check(file.stat().ok()?.size).ok()?;
             file.fingerprint().ok()
         })?;

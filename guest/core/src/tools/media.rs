@@ -177,6 +177,7 @@ pub fn render_pages(
     path: &str,
     range: PageRange,
 ) -> Result<PageImages, Cause> {
-    let (_, file, _) = workspace.scope_of(path).open_file(path)?;
+    let (scope, path) = workspace.locate(path);
+    let (_, file, _) = scope.open_file(&path)?;
     Ok(render(&open_pdf(file.read_all(limits::PDF_FILE)?)?, range))
 }

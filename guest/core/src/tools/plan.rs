@@ -10,6 +10,8 @@ use super::{edit, notebook};
 pub enum Intent<'a> {
     /// This is to be its whole text.
     Write(&'a str),
+    /// This is to follow its text.
+    Append(&'a str),
     Edit(&'a [Replacement]),
     Cell(&'a CellEdit),
 }
@@ -17,6 +19,7 @@ pub enum Intent<'a> {
 pub fn plan(target: &Target, intent: Intent) -> Result<Plan, PlanError> {
     match intent {
         Intent::Write(content) => Ok(target.plan_checked(target.with_content(content)?)?),
+        Intent::Append(content) => Ok(target.plan_unchecked(target.with_appended(content)?)?),
         Intent::Edit(replacements) => edit::plan(target, replacements),
         Intent::Cell(edit) => Ok(notebook::plan(target, edit)?),
     }

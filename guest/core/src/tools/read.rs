@@ -22,12 +22,13 @@ pub struct FileRead {
 }
 
 pub fn read(workspace: &Workspace, request: &ReadRequest) -> Result<FileRead, ToolError> {
-    read_in(workspace.scope_of(&request.path), request).map_err(|cause| cause.at(&request.path))
+    let (scope, path) = workspace.locate(&request.path);
+    read_in(scope, &path, request).map_err(|cause| cause.at(&request.path))
 }
 
-fn read_in(scope: &Scope, request: &ReadRequest) -> Result<FileRead, Cause> {
+fn read_in(scope: &Scope, path: &str, request: &ReadRequest) -> Result<FileRead, Cause> {
     let pages = request.pages.as_deref().map(page_range).transpose()?;
-    let (path, file, substituted) = scope.open_file(&request.path)?;
+    let (path, file, substituted) = scope.open_file(path)?;
     let (content, fingerprint) = content(scope, &path, file, pages, request)?;
     let reading =
         Reading { location: path.location(&scope.root), substituted, fingerprint, content };

@@ -9,7 +9,6 @@ use super::glob::glob;
 use super::read::{FileRead, read};
 use crate::path::file_name;
 use crate::rules::Need;
-use crate::scope::Scope;
 use crate::search::Searcher;
 use crate::workspace::Workspace;
 
@@ -43,12 +42,11 @@ pub async fn read_many(
     request: &ReadManyRequest,
 ) -> Result<ManyFiles, ToolError> {
     let patterns = &request.files.patterns;
-    let scope = workspace.scope_of(request.files.path.as_deref().unwrap_or_default());
     let mut found = glob(workspace, searcher, &request.files).await?;
     let mut paths = std::mem::take(&mut found.paths);
     paths.sort();
     let missed =
-        patterns.iter().filter(|pattern| is_missed(scope, pattern, &paths)).cloned().collect();
+        patterns.iter().filter(|pattern| is_missed(workspace, pattern, &paths)).cloned().collect();
     let mut many =
         ManyFiles { found, read: Vec::new(), unnamed: Vec::new(), unread: Vec::new(), missed };
     let (mut characters, mut media_bytes) = (0, 0);
@@ -65,7 +63,7 @@ pub async fn read_many(
         }
         let is_named = patterns.iter().any(|pattern| names_file(pattern, &path));
         let one = ReadRequest {
-            path: scope.root.absolute(&path),
+            path: workspace.absolute(&path),
             text_only: Some(!is_named),
             ..request.each.clone()
         };
@@ -89,15 +87,17 @@ pub async fn read_many(
     Ok(many)
 }
 
-fn is_missed(scope: &Scope, pattern: &str, found: &[String]) -> bool {
+fn is_missed(workspace: &Workspace, pattern: &str, found: &[String]) -> bool {
     if pattern.contains(['*', '?', '[', '{']) {
         return false;
     }
-    match scope.find(pattern, Need::Content) {
-        Some(target) => {
-            !found.iter().any(|path| path == target.real.as_str() || path == target.named.as_str())
-        }
-        None => !found.iter().any(|path| path.eq_ignore_ascii_case(pattern)),
+    let (scope, located) = workspace.locate(pattern);
+    let was_found = |path: &str| found.contains(&scope.root.shown(path));
+    match scope.find(&located, Need::Content) {
+        Some(target) => !was_found(target.real.as_str()) && !was_found(target.named.as_str()),
+        None => !workspace.scopes().iter().any(|scope| {
+            found.iter().any(|path| path.eq_ignore_ascii_case(&scope.root.shown(pattern)))
+        }),
     }
 }
 

@@ -3,12 +3,13 @@
 use std::rc::Rc;
 
 use rootbound_text::diff::{Diff, Hunk};
-use rootbound_text::{Text, Unwritable, binary, names, placeholder};
+use rootbound_text::{Splice, Text, Unwritable, binary, names, placeholder, with_lf};
+use rootbound_wit::limits;
 use rootbound_wit::tools::{Cause, EditError, Location, PathError, Rung};
-use rootbound_wit::{invalid, limits};
 
-use crate::changes::{Content, FileChange};
+use crate::changes::{Content, FileChange, ModeChange};
 use crate::fs::{ResolvedPath, Writable};
+use crate::pause::Host;
 use crate::scope::Scope;
 use crate::workspace::Workspace;
 
@@ -53,16 +54,11 @@ impl From<Cause> for PlanError {
 impl Target {
     /// Fails unless the path is a text file, or absent, and may be written.
     pub fn open(workspace: &Workspace, given: &str) -> Result<Self, Cause> {
-        let scope = workspace.scope_of(given).clone();
-        let (path, file) = scope.writable(given)?;
+        let (scope, located) = workspace.locate(given);
+        let scope = scope.clone();
+        let (path, file) = scope.writable(&located)?;
         if path.stat.is_none() {
-            if given.contains(char::is_control) {
-                return Err(invalid(
-                    "path",
-                    "holds a line break or another control character. Send the name alone",
-                ));
-            }
-            scope.check_new_names(&path)?;
+            scope.check_new_path(given, &path)?;
             if given.ends_with('/') {
                 return Err(PathError::IsFolder.into());
             }
@@ -104,14 +100,27 @@ impl Target {
         self.text().is_some_and(|before| before.has_same_bytes(after))
     }
 
-    /// What a plan does to the file. `None` if it leaves it as it is.
-    pub fn change(&self, plan: &Plan) -> Option<FileChange> {
+    /// What a plan does to the file. `None` if it leaves it as it is. Without `executable` the file keeps its mode.
+    pub async fn change(
+        &self,
+        host: &Host,
+        plan: &Plan,
+        executable: Option<bool>,
+    ) -> Option<FileChange> {
         let (file, after) = (self.file.clone(), plan.content.clone());
-        match &self.before {
-            None => Some(FileChange::Create { file, after }),
-            Some(_) if self.is_unchanged_by(&plan.after) => None,
-            Some((_, before)) => Some(FileChange::Modify { file, before: before.clone(), after }),
-        }
+        let Some((_, before)) = &self.before else {
+            return Some(FileChange::Create {
+                file,
+                after,
+                executable: executable == Some(true) && host.services.modes,
+            });
+        };
+        let mode = match executable {
+            Some(executable) => ModeChange::to_executable(host, &file, executable).await,
+            None => None,
+        };
+        let changes = mode.is_some() || !self.is_unchanged_by(&plan.after);
+        changes.then(|| FileChange::Modify { file, before: before.clone(), after, mode })
     }
 
     /// The plan for a whole text that the user wrote, in which nothing is taken for a placeholder.
@@ -143,7 +152,8 @@ impl Target {
         let diff = Diff::new(self.old_text(), after.as_str());
         Ok(Plan {
             hunks: diff.hunks(),
-            diff: diff.unified(&names::on_one_line(self.path.real.as_str())),
+            diff: diff
+                .unified(&names::on_one_line(&self.scope.root.shown(self.path.real.as_str()))),
             content: Content::new(after.clone()),
             after: after.clone(),
             rungs: Vec::new(),
@@ -167,6 +177,17 @@ impl Target {
             }
         };
         self.with_required_endings(text)
+    }
+
+    pub(super) fn with_appended(&self, content: &str) -> Result<Text, Cause> {
+        let Some(before) = self.text().filter(|before| !before.bytes().is_empty()) else {
+            return self.with_content(content);
+        };
+        let end = before.as_str().len();
+        let text = with_lf(content.strip_prefix('\u{FEFF}').unwrap_or(content));
+        self.with_required_endings(
+            before.splice(&[Splice { range: end..end, text }]).map_err(unwritable)?,
+        )
     }
 
     /// cmd.exe loses its place in a batch file with bare LF.

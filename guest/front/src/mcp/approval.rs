@@ -15,11 +15,14 @@ use crate::show;
 
 type Context = RequestContext<RoleServer>;
 
+const REST_KEY: &str = "approve_rest";
 const UNATTENDED: &str = "If the user saw no question, the client answers by itself, and rootbound must be started with --approve auto.";
 
 /// What came of a question.
 pub enum Response {
     Accepted,
+    /// This change, and every later one of the session.
+    AcceptedRest,
     Declined,
     Dismissed,
     /// The question did not reach the user. Carries why.
@@ -30,22 +33,34 @@ impl Response {
     /// From the answer that a retried call brings.
     pub fn of(answer: Option<&Value>) -> Self {
         match answer.and_then(|answer| answer["action"].as_str()) {
-            Some("accept") => Self::Accepted,
+            Some("accept") => Self::accepted(answer.and_then(|answer| answer.get("content"))),
             Some("decline") => Self::Declined,
             Some("cancel") => Self::Dismissed,
             _ => Self::Failed("it sent no answer".to_owned()),
         }
     }
 
+    fn accepted(form: Option<&Value>) -> Self {
+        if form.is_some_and(|form| form[REST_KEY] == true) {
+            Self::AcceptedRest
+        } else {
+            Self::Accepted
+        }
+    }
+
     pub fn decision(&self) -> Decision {
-        if matches!(self, Self::Accepted) { Decision::Accept } else { Decision::Decline }
+        if matches!(self, Self::Accepted | Self::AcceptedRest) {
+            Decision::Accept
+        } else {
+            Decision::Decline
+        }
     }
 
     /// The reply for the model, given the session's own. That knows only of a user who declined.
     pub fn explain(&self, path: &str, own: Reply) -> Reply {
         let path = path.escape_debug();
         let what = match self {
-            Self::Accepted => return own,
+            Self::Accepted | Self::AcceptedRest => return own,
             Self::Declined => own.text(),
             Self::Dismissed => format!(
                 "The question about the change to {path} was dismissed without a choice. Nothing was written. Ask the user whether to try again."
@@ -68,7 +83,11 @@ pub fn question(proposal: &Proposal) -> ElicitRequest {
     ElicitRequest::new(ElicitRequestParams::FormElicitationParams {
         meta: None,
         message: content::for_user(strip_str(&show::proposal(proposal)).to_string()),
-        requested_schema: ElicitationSchema::new(Default::default()),
+        requested_schema: ElicitationSchema::builder()
+            .optional_bool_with(REST_KEY, |field| {
+                field.title("Do not ask again in this session").with_default(false)
+            })
+            .build_unchecked(),
     })
 }
 
@@ -85,7 +104,7 @@ pub async fn ask(context: &Context, question: ElicitRequest) -> Response {
     };
     match context.ct.run_until_cancelled(&mut pending.rx).await {
         Some(Ok(Ok(ClientResult::ElicitResult(answer)))) => match answer.action {
-            ElicitationAction::Accept => Response::Accepted,
+            ElicitationAction::Accept => Response::accepted(answer.content.as_ref()),
             ElicitationAction::Decline => Response::Declined,
             _ => Response::Dismissed,
         },

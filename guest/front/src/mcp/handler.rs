@@ -1,13 +1,15 @@
 //! Answers MCP's requests: lists the tools, and takes each call through its steps.
 
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::{Duration, Instant};
 
 use rmcp::model::{
-    CallToolRequestParams, CallToolResponse, Implementation, InputRequest, InputRequiredResult,
-    ListToolsResult, PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
+    CallToolRequestParams, CallToolResponse, DiscoverResult, Implementation,
+    InitializeRequestParams, InitializeResult, InputRequest, InputRequiredResult, ListToolsResult,
+    PaginatedRequestParams, ProtocolVersion, ServerCapabilities, ServerConfig,
 };
-use rmcp::service::RequestContext;
+use rmcp::service::{NotificationContext, RequestContext};
 use rmcp::{ErrorData, RoleServer, ServerHandler};
 use rootbound_wit::session::{Approval, Effect, Reply};
 use serde_json::Value;
@@ -16,6 +18,7 @@ use tokio::time::timeout;
 
 use super::approval::{self, Response, can_elicit};
 use super::retries::{self, Retries};
+use super::roots::{ROOTS_KEY, Roots};
 use super::runtime::blocking;
 use super::{content, progress};
 use crate::backend::{Backend, Outcome, PendingChange, Watch};
@@ -25,8 +28,10 @@ const APPROVAL_KEY: &str = "approval";
 const READS_TIME: Duration = Duration::from_secs(1);
 
 pub struct Handler {
-    backend: Arc<dyn Backend>,
+    roots: Roots,
     approval: Approval,
+    /// Whether the user has approved every change for the rest of the session.
+    approves_rest: AtomicBool,
     /// Calls take it in the order sent. A write keeps it until it is done, so every later call sees its outcome.
     queue: Mutex<()>,
     /// Each running read holds it for reading.
@@ -37,6 +42,7 @@ pub struct Handler {
 }
 
 struct ToolCall {
+    backend: Arc<dyn Backend>,
     name: String,
     arguments: Value,
     /// `None` if there is no such tool.
@@ -57,15 +63,40 @@ impl ServerHandler for Handler {
             .with_server_info(Implementation::new("rootbound", env!("CARGO_PKG_VERSION")))
     }
 
+    async fn initialize(
+        &self,
+        request: InitializeRequestParams,
+        context: Context,
+    ) -> Result<InitializeResult, ErrorData> {
+        context.peer.set_peer_info(request.clone());
+        let instructions = self.roots.instructions(Some(&request.capabilities)).map_err(failure)?;
+        Ok(self.negotiate_initialize(&request)?.with_instructions(instructions))
+    }
+
+    async fn discover(&self, context: Context) -> Result<DiscoverResult, ErrorData> {
+        let instructions =
+            self.roots.instructions(context.client_capabilities().as_ref()).map_err(failure)?;
+        let info = self.get_info().with_instructions(instructions);
+        Ok(DiscoverResult::from_server_info(self.supported_protocol_versions().into_owned(), info))
+    }
+
+    async fn on_roots_list_changed(&self, _: NotificationContext<RoleServer>) {
+        self.roots.note_change();
+    }
+
     async fn list_tools(
         &self,
         _: Option<PaginatedRequestParams>,
-        _: Context,
+        context: Context,
     ) -> Result<ListToolsResult, ErrorData> {
-        let backend = self.backend.clone();
+        let backend = if can_retry(&context) {
+            self.roots.get().await
+        } else {
+            self.roots.ask_and_get(&context).await
+        };
+        let backend = backend.map_err(failure)?;
         let declarations = blocking(move || backend.declarations()).await;
-        let declarations =
-            declarations.map_err(|error| ErrorData::internal_error(error.message, None))?;
+        let declarations = declarations.map_err(|error| failure(error.message))?;
         Ok(ListToolsResult::with_all_items(declarations.into_iter().map(content::tool).collect()))
     }
 
@@ -75,28 +106,35 @@ impl ServerHandler for Handler {
         context: Context,
     ) -> Result<CallToolResponse, ErrorData> {
         let started = Instant::now();
+        let answer = |key: &str| request.input_responses.as_ref()?.get(key);
+        let backend = if can_retry(&context) {
+            match self.roots.get_or_question(&context, answer(ROOTS_KEY)).await {
+                Ok(backend) => backend,
+                Err(question) => return Ok(question.into()),
+            }
+        } else {
+            self.roots.ask_and_get(&context).await
+        };
+        let backend = backend.map_err(failure)?;
         let call = ToolCall {
-            effect: self.backend.effect(&request.name),
+            effect: backend.effect(&request.name),
+            backend,
             name: request.name.into_owned(),
             arguments: Value::Object(request.arguments.unwrap_or_default()),
         };
         // Where the client cannot be asked, its own prompt for the tool call was the approval.
         let asks = call.effect == Some(Effect::Writes) && can_elicit(&context);
-        let approval = if asks { self.approval } else { Approval::Auto };
-        let can_retry = context
-            .protocol_version()
-            .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str());
+        let approval = if asks { self.approval() } else { Approval::Auto };
 
         let outcome = match &request.request_state {
             Some(ticket) => {
-                let answers = request.input_responses.as_ref();
-                let response = Response::of(answers.and_then(|answers| answers.get(APPROVAL_KEY)));
+                let response = Response::of(answer(APPROVAL_KEY));
                 self.resume(&call, ticket, response, &context).await
             }
-            None if can_retry || approval == Approval::Auto => {
+            None if can_retry(&context) || approval == Approval::Auto => {
                 self.start(&call, approval, &context).await
             }
-            None => Outcome::Done(self.call_and_ask(&call, approval, &context).await),
+            None => Outcome::Done(self.call_and_ask(&call, &context).await),
         };
         match outcome {
             Outcome::Proposed(change) => Ok(self.ask_for_retry(&call, change).into()),
@@ -112,11 +150,22 @@ impl ServerHandler for Handler {
     }
 }
 
+fn failure(message: String) -> ErrorData {
+    ErrorData::internal_error(message, None)
+}
+
+fn can_retry(context: &Context) -> bool {
+    context
+        .protocol_version()
+        .is_some_and(|version| version.as_str() >= ProtocolVersion::V_2026_07_28.as_str())
+}
+
 impl Handler {
-    pub fn new(backend: Arc<dyn Backend>, approval: Approval) -> Self {
+    pub fn new(roots: Roots, approval: Approval) -> Self {
         Self {
-            backend,
+            roots,
             approval,
+            approves_rest: AtomicBool::new(false),
             queue: Mutex::default(),
             reads: RwLock::default(),
             turn_to_ask: Mutex::default(),
@@ -124,17 +173,21 @@ impl Handler {
         }
     }
 
+    fn approval(&self) -> Approval {
+        if self.approves_rest.load(Ordering::SeqCst) { Approval::Auto } else { self.approval }
+    }
+
     async fn start(&self, call: &ToolCall, approval: Approval, context: &Context) -> Outcome {
         let (backend, name, arguments) =
-            (self.backend.clone(), call.name.clone(), call.arguments.to_string());
+            (call.backend.clone(), call.name.clone(), call.arguments.to_string());
         self.run(call.effect, context, move |watch| backend.call(name, arguments, approval, watch))
             .await
     }
 
     /// Before revision 2026-07-28, the server asks the user while the call stays open.
-    async fn call_and_ask(&self, call: &ToolCall, approval: Approval, context: &Context) -> Reply {
+    async fn call_and_ask(&self, call: &ToolCall, context: &Context) -> Reply {
         let _turn = self.turn_to_ask.lock().await;
-        let mut outcome = self.start(call, approval, context).await;
+        let mut outcome = self.start(call, self.approval(), context).await;
         loop {
             let change = match outcome {
                 Outcome::Done(reply) => return reply,
@@ -198,6 +251,9 @@ impl Handler {
         response: Response,
         context: &Context,
     ) -> Outcome {
+        if matches!(response, Response::AcceptedRest) {
+            self.approves_rest.store(true, Ordering::SeqCst);
+        }
         let (path, decision) = (change.proposal().path.clone(), response.decision());
         match self
             .run(Some(Effect::Writes), context, move |watch| change.decide(decision, watch))

@@ -7,24 +7,24 @@ mod handler;
 mod input;
 mod progress;
 mod retries;
+mod roots;
 #[cfg_attr(target_family = "wasm", path = "runtime_wasi.rs")]
 mod runtime;
 mod transport;
-
-use std::sync::Arc;
 
 use rmcp::ServiceExt;
 use rootbound_wit::session::Approval;
 
 use crate::CommandError;
-use crate::backend::Backend;
 use handler::Handler;
+pub use roots::Roots;
 use transport::Transport;
 
 /// Returns when standard input has ended and every call is answered.
-pub fn serve(backend: impl Backend, approval: Approval) -> Result<(), CommandError> {
+pub fn serve(roots: Roots, approval: Approval) -> Result<(), CommandError> {
     let (input, lines) = input::open();
-    let handler = Handler::new(Arc::new(backend), approval);
+    let failure = roots.failure();
+    let handler = Handler::new(roots, approval);
     let server = async move {
         let service = handler.serve(Transport::new(lines)).await.map_err(Box::new)?;
         _ = service.waiting().await;
@@ -33,6 +33,8 @@ pub fn serve(backend: impl Backend, approval: Approval) -> Result<(), CommandErr
     match runtime::run(input, server)
         .map_err(|error| format!("Cannot start the server: {error}"))?
     {
+        // No client came that could have named other roots.
+        Err(_) if let Some(message) = failure => Err(message.into()),
         // A client that leaves before it has asked anything is no failure.
         Err(error)
             if !matches!(*error, rmcp::service::ServerInitializeError::ConnectionClosed(_)) =>

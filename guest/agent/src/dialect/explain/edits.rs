@@ -16,6 +16,7 @@ impl Wording<'_> {
                 format!("This makes no change to {path}, which already holds the new text."),
                 "Go on with the task.",
             ),
+            EditError::NoMatch => say(format!("pattern matches nowhere in {path}."), ""),
             EditError::Placeholder(line) => placeholder("The new text", &line),
             EditError::Mismatch((_, mismatch)) => self.mismatch(path, mismatch),
             EditError::Unencodable(('\u{FFFD}', encoding)) => say(

@@ -1,14 +1,16 @@
 //! Words for a path that cannot be used, and for a write that failed.
 
-use rootbound_wit::session::Effect;
-use rootbound_wit::tools::{PathError, WriteError};
+use rootbound_text::names::on_one_line;
+use rootbound_wit::tools::{PathError, UndoError, WriteError};
 
 use super::{Explanation, TELL_USER, Vocabulary, Wording, say};
 
 impl Wording<'_> {
     pub(super) fn path_error(&self, path: &str, error: PathError) -> Explanation {
-        let Vocabulary { write, glob, .. } = self.vocabulary;
-        let root = self.absolute("");
+        let Vocabulary { write, edit, notebook_edit, glob, .. } = self.vocabulary;
+        let roots =
+            self.workspace.scopes().iter().map(|scope| self.absolute(&scope.root.shown("")));
+        let root = roots.collect::<Vec<_>>().join(" or ");
         match error {
             PathError::OutsideRoot => say(
                 format!("{path} leads outside the root, where no tool can go."),
@@ -16,7 +18,7 @@ impl Wording<'_> {
             ),
             PathError::AbsoluteLink(link) => say(
                 format!(
-                    "{} is a symbolic link with an absolute target, which counts as outside the root wherever it points.",
+                    "{} is a symbolic link with an absolute target, which this host cannot read, so it counts as outside the root.",
                     self.absolute(&link)
                 ),
                 format!(
@@ -30,7 +32,9 @@ impl Wording<'_> {
                 let similar: Vec<_> = similar.iter().map(|path| self.absolute(path)).collect();
                 let next = if !similar.is_empty() {
                     format!("Similar paths: {}", similar.join(", "))
-                } else if self.about.effect == Effect::Writes {
+                } else if [*write, *edit].contains(&self.about.name)
+                    || *notebook_edit == Some(self.about.name)
+                {
                     format!("Find the file with {glob}, or create it with {write}.")
                 } else {
                     format!("Find the right path with {glob}.")
@@ -58,6 +62,40 @@ impl Wording<'_> {
                 format!("{path} is protected from this tool, by the rule for {name}."),
                 TELL_USER,
             ),
+            PathError::ReadOnlyRoot => say(format!("{path} lies in a read-only root."), TELL_USER),
+            PathError::IsRoot => say(
+                format!("{path} is a root, which is never moved or deleted."),
+                "Name something in it.",
+            ),
+            PathError::HoldsProtected(rule) => say(
+                format!(
+                    "Something in the folder {path} falls under a rule ({rule}) that hides or protects it."
+                ),
+                "Move or delete its other entries one by one, or tell the user.",
+            ),
+        }
+    }
+
+    pub(super) fn undo_error(&self, path: &str, error: UndoError) -> Explanation {
+        let Vocabulary { read, edit, .. } = self.vocabulary;
+        match error {
+            UndoError::Nothing if path.is_empty() => say("No change is left to take back.", ""),
+            UndoError::Nothing => say(format!("No change to {path} is left to take back."), ""),
+            UndoError::LaterWork(file) => say(
+                format!(
+                    "{} has changed since, and taking the change back would lose that work.",
+                    on_one_line(&file)
+                ),
+                format!("Call {read} on it, and put back what is needed with {edit}."),
+            ),
+            UndoError::NotKept(what) => say(
+                format!("No copy is kept from before the latest change, {what}."),
+                "To take back an earlier change, name one of its files in path.",
+            ),
+            UndoError::OtherRoot(root) => say(
+                format!("The change also touched {}, which is not a root now.", on_one_line(&root)),
+                "It can be taken back once that is granted too.",
+            ),
         }
     }
 
@@ -83,6 +121,16 @@ impl Wording<'_> {
             WriteError::Exists => say(
                 format!("{path} already exists, so it cannot be created."),
                 "Read it, then change the text that it holds.",
+            ),
+            WriteError::DestinationTaken => say(
+                format!("{path} already exists, and a move never replaces anything."),
+                "Choose another name, or delete it first.",
+            ),
+            WriteError::OtherFileSystem => say(
+                format!(
+                    "{path} cannot be moved there: the destination is on another file system, or the disk failed."
+                ),
+                "Write a copy at the destination and delete this one, or tell the user.",
             ),
             WriteError::Changed => say(
                 format!("{path} changed while this change was waiting to be written."),

@@ -6,10 +6,10 @@ mod media;
 #[cfg(test)]
 mod tests;
 
-use rootbound_core::fs::Root;
+use rootbound_core::workspace::Workspace;
 use rootbound_text::names::on_one_line;
 use rootbound_wit::session::Effect;
-use rootbound_wit::tools::Cause;
+use rootbound_wit::tools::{Cause, EditError};
 
 use super::about::About;
 use super::phrases::counted;
@@ -33,7 +33,7 @@ pub struct Vocabulary {
 pub struct Wording<'a> {
     pub about: &'a About,
     pub vocabulary: &'a Vocabulary,
-    pub root: &'a Root,
+    pub workspace: &'a Workspace,
 }
 
 /// What happened, and what to do next.
@@ -65,7 +65,7 @@ impl Wording<'_> {
 
     /// A path from the root as results show it.
     pub fn absolute(&self, path: &str) -> String {
-        on_one_line(&self.root.absolute(path)).into_owned()
+        on_one_line(&self.workspace.absolute(path)).into_owned()
     }
 
     fn reason(&self, path: &str, reason: Reason) -> Explanation {
@@ -109,6 +109,7 @@ impl Wording<'_> {
                 ),
                 self.read_again(),
             ),
+            Reason::NoMatch(_) => self.edit_error(path, EditError::NoMatch),
             Reason::RawNotebook => say(
                 format!("{path} is a notebook, whose JSON is not changed as text."),
                 notebook_edit.map_or(TELL_USER.to_owned(), |tool| format!("Use {tool}.")),
@@ -125,11 +126,12 @@ impl Wording<'_> {
                 };
                 say(format!("{name} {}.", argument.problem), "")
             }
-            Cause::NoRoot => say("The host has not granted one directory as the root.", TELL_USER),
+            Cause::NoRoot => say("The host has granted no directory.", TELL_USER),
             Cause::Rules(error) => say(error.message(), ""),
             Cause::Path(error) => self.path_error(path, error),
             Cause::Edit(error) => self.edit_error(path, error),
             Cause::Write(error) => self.write_error(path, error),
+            Cause::Undo(error) => self.undo_error(path, error),
             Cause::Notebook(error) => self.notebook_error(path, error),
             Cause::Media(error) => self.media_error(path, error),
             Cause::NotText => {

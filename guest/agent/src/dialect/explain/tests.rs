@@ -1,12 +1,16 @@
 //! Every error in every dialect, pinned whole.
 
 use std::fmt::Write;
+use std::rc::Rc;
 
 use rootbound_core::fs::{Grant, Root};
 use rootbound_core::path::RootId;
+use rootbound_core::rules::Access;
+use rootbound_core::scope::Scope;
+use rootbound_core::workspace::Workspace;
 use rootbound_wit::tools::{
     Cause, Count, EditError, MediaError, Mismatch, Modality, NotebookError, Occurrences, PageRange,
-    Passage, PathError, PdfError, RulesError, Rung, WriteError,
+    Passage, PathError, PdfError, RulesError, Rung, UndoError, WriteError,
 };
 use rootbound_wit::{Dialect, invalid, limits};
 
@@ -108,10 +112,28 @@ fn of_writing() -> Vec<Reason> {
     causes.into_iter().map(Reason::Tool).chain(unseen).collect()
 }
 
+fn of_refactoring() -> Vec<Cause> {
+    vec![
+        PathError::NotFound(vec![]).into(),
+        PathError::ReadOnlyRoot.into(),
+        PathError::IsRoot.into(),
+        PathError::HoldsProtected(".aiignore".into()).into(),
+        WriteError::DestinationTaken.into(),
+        WriteError::OtherFileSystem.into(),
+        UndoError::Nothing.into(),
+        UndoError::LaterWork("b.txt".into()).into(),
+        UndoError::NotKept("delete_file of /root/b.txt".into()).into(),
+        UndoError::OtherRoot("/lib".into()).into(),
+    ]
+}
+
 #[test]
 fn every_error_is_worded_with_the_dialect_s_own_names() {
     let folder = tempfile::tempdir().unwrap();
     let root = Root::new(RootId::FIRST, Grant::open(folder.path(), "/root").unwrap(), &[], false);
+    let access = Access::load(&root, &[], Rc::default(), Default::default(), None).unwrap();
+    let workspace =
+        Workspace::new(vec![Scope::new(Rc::new(root), access, Rc::default(), Default::default())]);
     for dialect in Dialect::ALL {
         let description = description(dialect);
         let (tools, vocabulary) = ((description.tools)(), &description.vocabulary);
@@ -122,7 +144,8 @@ fn every_error_is_worded_with_the_dialect_s_own_names() {
             _ = writeln!(
                 text,
                 "{tool}: {}",
-                Wording { about, vocabulary, root: &root }.explain(failure, edit.map_or(0, |_| 3))
+                Wording { about, vocabulary, workspace: &workspace }
+                    .explain(failure, edit.map_or(0, |_| 3))
             );
         };
         of_reading()
@@ -136,6 +159,9 @@ fn every_error_is_worded_with_the_dialect_s_own_names() {
             Some(1),
         );
         explain(vocabulary.glob, Reason::Tool(Cause::NotText), None);
+        of_refactoring()
+            .into_iter()
+            .for_each(|cause| explain("move_file", Reason::Tool(cause), None));
         insta::with_settings!({prepend_module_to_snapshot => false, omit_expression => true}, {
             insta::assert_snapshot!(dialect.name(), text);
         });

@@ -1,6 +1,6 @@
 //! What Gemini CLI's searches leave out, and the parameters that change it.
 
-use rootbound_wit::tools::Visibility;
+use rootbound_wit::tools::{GrepRequest, Visibility};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
@@ -27,4 +27,9 @@ impl Filtering {
 
 pub fn names(lists: &[&[&str]]) -> Vec<String> {
     lists.concat().into_iter().map(str::to_owned).collect()
+}
+
+pub fn narrow_search(request: &mut GrepRequest) {
+    request.skip_names = Some(names(&[NOISE]));
+    request.skip_names_outside_git = Some(names(&[GENERATED, &["*.log", "*.tmp"]]));
 }

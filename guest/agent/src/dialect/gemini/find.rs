@@ -9,7 +9,7 @@ use rootbound_wit::tools::{FoundFile, GlobRequest, GrepRequest, ListRequest};
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use super::filtering::{Filtering, GENERATED, NOISE, names};
+use super::filtering::{Filtering, NOISE, names, narrow_search};
 use crate::call::Failure;
 use crate::dialect::about::About;
 use crate::dialect::layout::grep::{self, GrepOptions, Room, Rows};
@@ -156,15 +156,16 @@ impl Tool for GrepSearch {
     };
 
     async fn run(&self, context: &Context) -> Result<Output, Failure> {
-        let (names_only, skips) = (self.options.names_only(), !self.options.no_ignore());
+        let names_only = self.options.names_only();
         let max_characters = context.settings.max_characters();
-        let request = GrepRequest {
-            skip_names: skips.then(|| names(&[NOISE])),
-            skip_names_outside_git: skips.then(|| names(&[GENERATED, &["*.log", "*.tmp"]])),
+        let mut request = GrepRequest {
             max_matches: Some(self.total_max_matches.unwrap_or(100)),
             max_characters: Some(max_characters.into()),
             ..self.options.request(context, &self.pattern, &self.dir_path, &self.include_pattern)
         };
+        if !self.options.no_ignore() {
+            narrow_search(&mut request);
+        }
         let mut hits = context.call.grep(&request).await?;
         let returned = hits
             .result

@@ -10,6 +10,7 @@ use rootbound_wit::host::{AgentPaths, FileSources};
 
 use super::description::{Description, settings_paths, system_folder};
 use super::explain::Vocabulary;
+use super::refactor;
 use super::settings::SettingsLayout;
 use super::tool::AnyTool;
 
@@ -18,7 +19,7 @@ const IGNORE_FILES_KEY: &str = "/context/fileFiltering/customIgnoreFilePaths";
 
 pub const DESCRIPTION: Description = Description {
     tools: || {
-        vec![
+        let own = [
             AnyTool::of::<find::ListDirectory>(),
             AnyTool::of::<read::ReadFile>(),
             AnyTool::of::<read_many::ReadManyFiles>(),
@@ -26,7 +27,8 @@ pub const DESCRIPTION: Description = Description {
             AnyTool::of::<write::Replace>(),
             AnyTool::of::<find::Glob>(),
             AnyTool::of::<find::GrepSearch>(),
-        ]
+        ];
+        own.into_iter().chain(refactor::tools()).collect()
     },
     vocabulary: Vocabulary {
         read: "read_file",
@@ -40,6 +42,7 @@ pub const DESCRIPTION: Description = Description {
     demands_prior_read: false,
     guards_notebooks: false,
     cell_id_prefix: None,
+    narrow_search: filtering::narrow_search,
     add_rules: |rules| {
         rules.off_limits = &[".git", ".env", "gha-creds-*.json"];
         rules.dependencies = &["node_modules"];
@@ -67,6 +70,7 @@ fn paths(os: &str) -> AgentPaths {
     let system = system_folder(os, "gemini-cli", "GeminiCli");
     let sources = |paths, key: &str| FileSources { paths, keys: vec![key.to_owned()] };
     AgentPaths {
+        roots: sources(Vec::new(), "/context/includeDirectories"),
         ignore_files: sources(Vec::new(), IGNORE_FILES_KEY),
         policies: sources(
             vec![home.map(|folder| format!("{folder}/policies")).into()],

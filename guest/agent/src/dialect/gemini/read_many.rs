@@ -54,7 +54,7 @@ impl Tool for ReadManyFiles {
             max_characters: context.settings.max_characters() as usize,
         };
         let many = context.call.read_many(&request).await?;
-        let end = end(&many);
+        let end = end(context, &many);
         let mut output =
             Output { display: format!("Read {} file(s)", many.read.len()), ..Output::default() };
         for (path, outcome) in many.read {
@@ -102,7 +102,7 @@ impl ReadManyFiles {
 }
 
 /// The last line, and the notes on what was not read.
-fn end(many: &ManyFiles) -> Output {
+fn end(context: &Context, many: &ManyFiles) -> Output {
     let has_files = !many.read.is_empty();
     let mut text = if has_files {
         "\n--- End of content ---"
@@ -114,7 +114,7 @@ fn end(many: &ManyFiles) -> Output {
         notes::first_few(paths.iter().map(|path| notes::short(path)), paths.len() as u64, most)
     };
     if !many.unread.is_empty() {
-        text += &unread_note(many);
+        text += &unread_note(context, many);
     }
     if !many.missed.is_empty() {
         let paths = few(&many.missed, 10);
@@ -124,7 +124,7 @@ fn end(many: &ManyFiles) -> Output {
     }
     let advice = Advice {
         name_it: "Get one file with read_file",
-        lift: "file_filtering_options.respect_git_ignore to false",
+        lift: Some("file_filtering_options.respect_git_ignore to false"),
     };
     text += &notes::passed_over(&many.found.passed_over, has_files, advice);
     if !many.unnamed.is_empty() {
@@ -136,7 +136,7 @@ fn end(many: &ManyFiles) -> Output {
     notes::with_gaps(text, &many.found.skipped, many.found.timed_out)
 }
 
-fn unread_note(ManyFiles { found, unread, .. }: &ManyFiles) -> String {
+fn unread_note(context: &Context, ManyFiles { found, unread, .. }: &ManyFiles) -> String {
     let mut named = Vec::new();
     let mut characters = 0;
     for path in unread {
@@ -146,7 +146,12 @@ fn unread_note(ManyFiles { found, unread, .. }: &ManyFiles) -> String {
         }
         named.push(on_one_line(path).into_owned());
     }
-    let rest = notes::rest(&found.location, unread[named.len()..].iter().map(String::as_str), &[]);
+    let rest = notes::rest(
+        context,
+        &found.location,
+        unread[named.len()..].iter().map(String::as_str),
+        &[],
+    );
     let names = notes::first_few(named.into_iter(), unread.len() as u64, usize::MAX);
     notes::note(&format!(
         "Truncated at the limit for one reply. To go on, put these in include: {names}.{rest}"

@@ -1,17 +1,17 @@
 //! `write_file` and `replace`.
 
-use rootbound_core::tools::Intent;
 use rootbound_text::lines;
 use rootbound_wit::session::Effect;
 use rootbound_wit::tools::Replacement;
 use schemars::JsonSchema;
 use serde::Deserialize;
 
-use crate::call::{Change, ChangeRequest, Failure};
+use crate::call::{Change, Failure};
 use crate::dialect::about::About;
 use crate::dialect::layout::changes;
 use crate::dialect::layout::excerpts::{self, Excerpts};
 use crate::dialect::tool::{Context, Output, Tool};
+use crate::dialect::writing::{self, Edits, WriteOptions};
 
 const CONTEXT_LINES: usize = 5;
 
@@ -23,8 +23,8 @@ pub struct WriteFile {
     file_path: String,
     /// The whole text, with nothing left out.
     content: String,
-    /// Set only to drop lines that you have not read, on purpose.
-    discard_unseen: Option<bool>,
+    #[serde(flatten)]
+    options: WriteOptions,
 }
 
 impl Tool for WriteFile {
@@ -37,21 +37,19 @@ impl Tool for WriteFile {
     };
 
     async fn run(&self, context: &Context) -> Result<Output, Failure> {
-        let request = ChangeRequest {
-            discard_unseen: self.discard_unseen == Some(true),
-            ..ChangeRequest::new(&self.file_path, Intent::Write(&self.content))
-        };
-        let change = context.call.change(request).await?;
-        Ok(report(context, &change, changes::written(context, &change)))
+        let changed = self.options.write(context, &self.file_path, &self.content).await?;
+        Ok(changes::reply(context, &changed, self.options.dry_run, |change| {
+            report(context, change, self.options.headline(change))
+        }))
     }
 }
 
 /// Replaces text in a file, and shows the lines around the change. Send old_string and new_string, or
-/// edits for several changes at once. Nothing is written unless every one matches.
+/// edits for several changes, in any files. Nothing is written unless every one matches.
 #[derive(Deserialize, JsonSchema)]
 pub struct Replace {
     /// The file, absolute or relative to the root.
-    file_path: String,
+    file_path: Option<String>,
     /// What the change is for, in a sentence. The user sees it beside the diff.
     instruction: String,
     /// Literal text, copied from the file, with enough around it to be unique. Empty creates a new file.
@@ -62,10 +60,14 @@ pub struct Replace {
     allow_multiple: Option<bool>,
     /// Changes to make in order, each on the result of the one before.
     edits: Option<Vec<OneEdit>>,
+    /// Only show the diff.
+    dry_run: Option<bool>,
 }
 
 #[derive(Deserialize, JsonSchema)]
 struct OneEdit {
+    /// Default: the call's file_path.
+    file_path: Option<String>,
     /// Literal text, copied from the file, with enough around it to be unique.
     old_string: String,
     /// The literal text to put in its place.
@@ -88,20 +90,22 @@ impl Tool for Replace {
     }
 
     async fn run(&self, context: &Context) -> Result<Output, Failure> {
-        let replacement = |edit: &OneEdit| Replacement {
-            old_text: edit.old_string.clone(),
-            new_text: edit.new_string.clone(),
-            all: edit.allow_multiple,
+        let listed = |edit: &OneEdit| {
+            let replacement = Replacement::new(&edit.old_string, &edit.new_string);
+            (edit.file_path.clone(), Replacement { all: edit.allow_multiple, ..replacement })
         };
-        let listed = self.edits.iter().flatten().map(replacement).collect();
-        let replacements =
-            changes::replacements(&self.old_string, &self.new_string, self.allow_multiple, listed)?;
-        let request = ChangeRequest {
+        let edits = Edits {
+            path: &self.file_path,
+            old_string: &self.old_string,
+            new_string: &self.new_string,
+            all: self.allow_multiple,
+            listed: self.edits.iter().flatten().map(listed).collect(),
             instruction: Some(&self.instruction),
-            ..ChangeRequest::new(&self.file_path, Intent::Edit(&replacements))
         };
-        let change = context.call.change(request).await?;
-        Ok(report(context, &change, changes::edited(context, &change)))
+        let changed = edits.make(context, writing::conditions(self.dry_run)).await?;
+        Ok(changes::reply(context, &changed, self.dry_run, |change| {
+            report(context, change, changes::edited(change))
+        }))
     }
 }
 

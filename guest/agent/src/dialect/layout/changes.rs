@@ -2,48 +2,49 @@
 
 use rootbound_text::charset::Charset;
 use rootbound_text::lines;
-use rootbound_wit::invalid;
+use rootbound_text::names::on_one_line;
 use rootbound_wit::session::Part;
-use rootbound_wit::tools::{Cause, Replacement};
 
-use crate::call::Change;
+use super::reports;
+use crate::call::{Change, Changed};
 use crate::dialect::phrases::{counted, forgiven};
 use crate::dialect::tool::{Context, Output};
 use crate::ledger::Shown;
 use rootbound_core::fs::encoding_guess;
 
 const NOTE_CHARACTERS: usize = 50_000;
-const DISPLAY_CHARACTERS: usize = 1 << 20;
+/// Past this, each further file of a change gets only its first sentence.
+const DETAILED_CHARACTERS: usize = 20_000;
 
-/// The replacements of a call that has either the two strings or a list, for dialects that use these names.
-pub fn replacements(
-    old_string: &Option<String>,
-    new_string: &Option<String>,
-    all: Option<bool>,
-    listed: Vec<Replacement>,
-) -> Result<Vec<Replacement>, Cause> {
-    let is_given = |text: &Option<String>| text.as_ref().is_some_and(|text| !text.is_empty());
-    match (old_string, new_string) {
-        _ if !listed.is_empty() && (is_given(old_string) || is_given(new_string)) => Err(invalid(
-            "edits",
-            "cannot go with old_string and new_string. Put every edit in the list",
-        )),
-        _ if !listed.is_empty() => Ok(listed
-            .into_iter()
-            .map(|edit| Replacement { all: edit.all.or(all), ..edit })
-            .collect()),
-        (Some(old), Some(new)) => {
-            Ok(vec![Replacement { old_text: old.clone(), new_text: new.clone(), all }])
-        }
-        (old, _) => Err(invalid(
-            if old.is_none() { "old_string" } else { "new_string" },
-            "is missing. Send old_string and new_string, or edits",
-        )),
-    }
+/// The file as it was named, with its root in front.
+pub fn path(change: &Change) -> String {
+    on_one_line(&change.target.location().path).into_owned()
 }
 
-pub fn written(context: &Context, change: &Change) -> String {
-    let path = context.absolute(change.target.path.named.as_str());
+pub fn appended(change: &Change) -> String {
+    let before = change.target.old_text();
+    if change.target.text().is_none() {
+        return written(change);
+    }
+    let added = change.plan.after.as_str().get(before.len()..).unwrap_or_default();
+    let joins = !before.is_empty()
+        && !before.ends_with('\n')
+        && !added.is_empty()
+        && !added.starts_with('\n');
+    format!(
+        "Appended {} to {}.{}",
+        counted(lines::count(added), "line", "lines"),
+        path(change),
+        if joins {
+            " The file had no final newline, so the text continues its last line."
+        } else {
+            ""
+        }
+    )
+}
+
+pub fn written(change: &Change) -> String {
+    let path = path(change);
     if change.target.text().is_none() {
         return format!("Successfully created and wrote to new file: {path}.");
     }
@@ -59,8 +60,8 @@ pub fn written(context: &Context, change: &Change) -> String {
     )
 }
 
-pub fn edited(context: &Context, change: &Change) -> String {
-    let path = context.absolute(change.target.path.named.as_str());
+pub fn edited(change: &Change) -> String {
+    let path = path(change);
     match change.target.text() {
         Some(_) => {
             format!("Successfully modified file: {path} ({} replacements).", change.plan.replaced)
@@ -69,7 +70,35 @@ pub fn edited(context: &Context, change: &Change) -> String {
     }
 }
 
-/// The reply to a change: `headline`, then `details`, then whatever the model could not know.
+/// The reply to a change of one or more files. `each` lays out one of them with [`report`].
+pub fn reply(
+    context: &Context,
+    changed: &Changed,
+    dry_run: Option<bool>,
+    each: impl Fn(&Change) -> Output,
+) -> Output {
+    if dry_run == Some(true) {
+        return reports::dry_run(context, &changed.report);
+    }
+    let (mut texts, mut headlines, mut shown) = (Vec::new(), Vec::new(), Vec::new());
+    let mut characters = 0;
+    for (position, output) in changed.files.iter().map(each).enumerate() {
+        let [Part::Text(text)] = output.parts.as_slice() else { continue };
+        characters += text.len();
+        if position == 0 || characters <= DETAILED_CHARACTERS {
+            texts.push(text.clone());
+            shown.extend(output.shown);
+        }
+        headlines.push(output.display);
+    }
+    if texts.len() < changed.files.len() {
+        texts.push(format!("In all:{}", reports::listed(&changed.report.files)));
+    }
+    let text = texts.join("\n\n") + &reports::notes(&changed.report);
+    Output { shown, ..reports::output(text, &headlines.join("\n"), &changed.report) }
+}
+
+/// The reply for one file: `headline`, then `details`, then whatever the model could not know.
 /// `shown` is what `details` shows of the file.
 pub fn report(
     context: &Context,
@@ -118,7 +147,10 @@ pub fn report(
     if change.split_hard_link {
         notes.push("The file had other hard links. This path now has a copy of its own, and they keep the old content.".to_owned());
     }
-    let display = format!("{headline}\n{}", lines::clip(unified, DISPLAY_CHARACTERS, || 0..0));
+    if let Some(mode) = change.new_mode {
+        notes.push(format!("Its mode is now {mode:o}."));
+    }
+    let display = headline.clone();
     let mut text = headline + details;
     notes.iter().for_each(|note| text.extend(["\n\nNote: ", note]));
     Output {

@@ -177,7 +177,7 @@ impl Rows {
             text += &notes::note(&self.go_on(context, offset + self.matches, result));
         }
         let name_it = format!("To search one, name it in {}", context.about.spell("path"));
-        let advice = notes::Advice { name_it: &name_it, lift: "no_ignore to true" };
+        let advice = notes::Advice { name_it: &name_it, lift: Some("no_ignore to true") };
         text += &notes::passed_over(&result.passed_over, total.value > 0, advice);
         let is_one_file =
             result.files.first().is_some_and(|file| file.path == result.location.real_path);
@@ -196,7 +196,7 @@ impl Rows {
             file.lines.iter().filter(|line| line.matches).map(|_| file.path.as_str())
         });
         let unshown = matches.skip(self.matches as usize).filter(|_| !result.total.at_least);
-        let rest = notes::rest(&result.location, unshown, &result.rest);
+        let rest = notes::rest(context, &result.location, unshown, &result.rest);
         let narrow =
             format!("narrow {} or {}", context.about.spell("path"), context.about.spell("filter"));
         if self.matches == 0 {

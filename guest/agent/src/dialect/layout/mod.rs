@@ -6,4 +6,5 @@ pub mod grep;
 pub mod media;
 pub mod notes;
 pub mod readings;
+pub mod reports;
 pub mod searches;

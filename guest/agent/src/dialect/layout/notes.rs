@@ -23,8 +23,8 @@ pub fn note(text: &str) -> String {
 pub struct Advice<'a> {
     /// A sentence without its full stop.
     pub name_it: &'a str,
-    /// Completes "set", for the argument that lifts git's rules.
-    pub lift: &'a str,
+    /// Completes "set", for the argument that lifts git's rules, if the tool has one.
+    pub lift: Option<&'a str>,
 }
 
 /// What a search passed over. Beside matches, only what the user has not asked to ignore is worth a note.
@@ -44,7 +44,7 @@ pub fn passed_over(
     if !described.is_empty() {
         sentences.push(format!("Not searched: {}.", described.join("; ")));
     }
-    if has(&[Omission::GitIgnored]) {
+    if let Some(lift) = lift.filter(|_| has(&[Omission::GitIgnored])) {
         sentences.push(format!("{name_it} or set {lift}."));
     } else if groups.iter().any(|group| {
         !matches!(group.why, Omission::AgentIgnored | Omission::Folder | Omission::Binary)
@@ -79,11 +79,15 @@ pub fn after_glob(context: &Context, text: String, result: &GlobResult, shown: u
         "To search a folder, move its name from pattern to {}",
         context.about.spell("path")
     );
-    let advice = Advice { name_it: &name_it, lift: "respect_git_ignore to false" };
+    let advice = Advice { name_it: &name_it, lift: Some("respect_git_ignore to false") };
     let mut text = text + &passed_over(&result.passed_over, result.total > 0, advice);
     if (shown as u64) < result.total {
-        let rest =
-            rest(&result.location, result.paths[shown..].iter().map(String::as_str), &result.rest);
+        let rest = rest(
+            context,
+            &result.location,
+            result.paths[shown..].iter().map(String::as_str),
+            &result.rest,
+        );
         text += &note(&format!(
             "To see more, narrow pattern or {}.{rest}",
             context.about.spell("path")
@@ -131,6 +135,7 @@ pub fn after_cut_listing(context: &Context) -> String {
 
 /// A sentence that counts matches by top folder: the `unshown` ones, and those that were not returned.
 pub fn rest<'a>(
+    context: &Context,
     start: &Location,
     unshown: impl Iterator<Item = &'a str>,
     unreturned: &'a [FolderCount],
@@ -138,7 +143,7 @@ pub fn rest<'a>(
     let matches = unshown
         .map(|path| (path, 1))
         .chain(unreturned.iter().map(|share| (share.folder.as_str(), share.count)));
-    let mut shares = search::by_folder(&start.real_path, matches);
+    let mut shares = search::by_folder(&context.call.workspace, &start.real_path, matches);
     if shares.iter().all(|share| share.folder.is_empty()) {
         return String::new();
     }
@@ -160,20 +165,25 @@ pub fn with_gaps(mut text: String, skipped: &[Skip], timed_out: bool) -> Output 
             "The search reached its time limit, so this result is partial. Narrow the path or the pattern.",
         );
     }
-    if !skipped.is_empty() {
-        let name = |skip: &Skip| {
-            format!(
-                "{} ({})",
-                short(if skip.path.is_empty() { "./" } else { &skip.path }),
-                skip.reason
-            )
-        };
-        text += &note(&format!(
-            "Skipped: {}",
-            first_few(skipped.iter().map(name), skipped.len() as u64, LISTED_SKIPS)
-        ));
+    Output::text(text + &skips("Skipped", skipped))
+}
+
+/// The note on files in which nothing was replaced, though they match or may.
+pub fn left_unchanged(skipped: &[Skip]) -> String {
+    skips("Left unchanged", skipped)
+}
+
+fn skips(heading: &str, skipped: &[Skip]) -> String {
+    if skipped.is_empty() {
+        return String::new();
     }
-    Output::text(text)
+    let name = |skip: &Skip| {
+        format!("{} ({})", short(if skip.path.is_empty() { "./" } else { &skip.path }), skip.reason)
+    };
+    note(&format!(
+        "{heading}: {}",
+        first_few(skipped.iter().map(name), skipped.len() as u64, LISTED_SKIPS)
+    ))
 }
 
 /// Up to `most` of `total` items, and how many more there are.

@@ -7,6 +7,7 @@ mod write;
 
 use super::description::{Description, settings_paths, system_folder};
 use super::explain::Vocabulary;
+use super::refactor;
 use super::settings::{OptIn, SettingsLayout};
 use super::tool::AnyTool;
 
@@ -14,7 +15,7 @@ const PROJECT_SETTINGS: &str = ".qwen/settings.json";
 
 pub const DESCRIPTION: Description = Description {
     tools: || {
-        vec![
+        let own = [
             AnyTool::of::<find::ListDirectory>(),
             AnyTool::of::<read::ReadFile>(),
             AnyTool::of::<write::WriteFile>(),
@@ -22,7 +23,8 @@ pub const DESCRIPTION: Description = Description {
             AnyTool::of::<notebook::NotebookEdit>(),
             AnyTool::of::<find::Glob>(),
             AnyTool::of::<find::GrepSearch>(),
-        ]
+        ];
+        own.into_iter().chain(refactor::tools()).collect()
     },
     vocabulary: Vocabulary {
         read: "read_file",
@@ -36,6 +38,7 @@ pub const DESCRIPTION: Description = Description {
     demands_prior_read: true,
     guards_notebooks: true,
     cell_id_prefix: Some("qwen-cell-"),
+    narrow_search: |_| {},
     add_rules: |_| {},
     settings: SettingsLayout {
         project_file: PROJECT_SETTINGS,

@@ -15,6 +15,7 @@ use crate::call::{ChangeRequest, Failure};
 use crate::dialect::about::About;
 use crate::dialect::layout::changes;
 use crate::dialect::tool::{Context, Output, Tool};
+use crate::dialect::writing;
 
 const OUTPUT_CHARACTERS: usize = 10_000;
 const VIEW_CHARACTERS: usize = limits::USUAL_CHARACTERS as usize - 500;
@@ -33,6 +34,8 @@ pub struct NotebookEdit {
     cell_type: Option<CellType>,
     /// What to do. Default: replace.
     edit_mode: Option<Mode>,
+    /// Only show the diff.
+    dry_run: Option<bool>,
 }
 
 #[derive(Clone, Copy, Deserialize, JsonSchema)]
@@ -91,11 +94,10 @@ impl Tool for NotebookEdit {
             }
             Mode::Delete => ("delete", CellEdit::Delete(id()?)),
         };
-        let change = context
-            .call
-            .change(ChangeRequest::new(&self.notebook_path, Intent::Cell(&edit)))
-            .await?;
-        let path = context.absolute(change.target.path.named.as_str());
+        let request = ChangeRequest::new(&self.notebook_path, Intent::Cell(&edit));
+        let changed = context.call.change(&[request], writing::conditions(self.dry_run)).await?;
+        let change = &changed.files[0];
+        let path = changes::path(change);
         let headline = format!(
             "Notebook {path} has been updated. {mode} cell {}.",
             on_one_line(change.plan.cell_id.as_deref().unwrap_or_default())
@@ -104,7 +106,10 @@ impl Tool for NotebookEdit {
         let details = source
             .filter(|source| source.len() < VIEW_CHARACTERS / 2)
             .map(|source| format!("\n\nUpdated source:\n\n---\n\n{source}"));
-        Ok(changes::report(context, &change, headline, &details.unwrap_or_default(), None))
+        let details = details.unwrap_or_default();
+        Ok(changes::reply(context, &changed, self.dry_run, |change| {
+            changes::report(context, change, headline.clone(), &details, None)
+        }))
     }
 }
 

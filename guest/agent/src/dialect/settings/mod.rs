@@ -218,6 +218,10 @@ impl Settings {
         }
     }
 
+    pub fn names_as_core(&self, tool: &About) -> bool {
+        self.own_files().any(|file| file.lists("/tools/core", tool))
+    }
+
     pub fn preapproves(&self, tool: &About) -> bool {
         // An entry that is narrowed to some arguments approves nothing here.
         let names_whole = |file: &SettingsFile, key| {

@@ -33,7 +33,7 @@ impl Dir {
     }
 
     pub fn read_link(&self, path: &str) -> Result<String, FsError> {
-        Ok(self.0.read_link(path)?.to_string_lossy().into_owned())
+        Ok(self.0.read_link_contents(path)?.to_string_lossy().into_owned())
     }
 
     pub fn list(&self) -> Result<Names, FsError> {
@@ -75,12 +75,22 @@ impl Dir {
         }
     }
 
-    pub fn rename(&self, from: &str, to: &str) -> Result<(), FsError> {
-        Ok(self.0.rename(from, &self.0, to)?)
+    pub fn rename(&self, from: &str, there: &Self, to: &str) -> Result<(), FsError> {
+        Ok(self.0.rename(from, &there.0, to)?)
     }
 
-    pub fn link(&self, existing: &str, new: &str) -> Result<(), FsError> {
-        Ok(self.0.hard_link(existing, &self.0, new)?)
+    pub fn link(&self, existing: &str, there: &Self, new: &str) -> Result<(), FsError> {
+        Ok(self.0.hard_link(existing, &there.0, new)?)
+    }
+
+    #[cfg(unix)]
+    pub fn create_symlink(&self, target: &str, path: &str) -> Result<(), FsError> {
+        Ok(self.0.symlink_contents(target, path)?)
+    }
+
+    #[cfg(not(unix))]
+    pub fn create_symlink(&self, _: &str, _: &str) -> Result<(), FsError> {
+        Err(FsError::Unsupported)
     }
 
     pub fn remove_file(&self, path: &str) -> Result<(), FsError> {
@@ -183,7 +193,8 @@ impl From<io::Error> for FsError {
             ErrorKind::StorageFull | ErrorKind::QuotaExceeded => Self::DiskFull,
             ErrorKind::FileTooLarge => Self::FileTooLarge,
             ErrorKind::InvalidFilename => Self::NameTooLong,
-            _ => Self::Other("an I/O error"),
+            ErrorKind::CrossesDevices => Self::CrossDevice,
+            _ => Self::Io,
         }
     }
 }

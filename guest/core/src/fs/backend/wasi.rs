@@ -80,12 +80,16 @@ impl Dir {
         Ok(Handle(self.0.open_at(PathFlags::empty(), path, how, access)?))
     }
 
-    pub fn rename(&self, from: &str, to: &str) -> Result<(), FsError> {
-        Ok(self.0.rename_at(from, &self.0, to)?)
+    pub fn rename(&self, from: &str, there: &Self, to: &str) -> Result<(), FsError> {
+        Ok(self.0.rename_at(from, &there.0, to)?)
     }
 
-    pub fn link(&self, existing: &str, new: &str) -> Result<(), FsError> {
-        Ok(self.0.link_at(PathFlags::empty(), existing, &self.0, new)?)
+    pub fn link(&self, existing: &str, there: &Self, new: &str) -> Result<(), FsError> {
+        Ok(self.0.link_at(PathFlags::empty(), existing, &there.0, new)?)
+    }
+
+    pub fn create_symlink(&self, target: &str, path: &str) -> Result<(), FsError> {
+        Ok(self.0.symlink_at(target, path)?)
     }
 
     pub fn remove_file(&self, path: &str) -> Result<(), FsError> {
@@ -166,7 +170,8 @@ impl From<ErrorCode> for FsError {
             ErrorCode::InsufficientSpace | ErrorCode::Quota => Self::DiskFull,
             ErrorCode::FileTooLarge => Self::FileTooLarge,
             ErrorCode::NameTooLong => Self::NameTooLong,
-            ErrorCode::Io => Self::Other("an I/O error, a quota or a read-only file system"),
+            ErrorCode::CrossDevice => Self::CrossDevice,
+            ErrorCode::Io => Self::Io,
             other => Self::Other(other.name()),
         }
     }
