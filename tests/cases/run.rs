@@ -21,7 +21,15 @@ pub fn run(case: &Value) {
     put(&tree, &case["tree"]);
     let mut command = tree.command();
     command
-        .args(["mcp", "--approve", "auto", "--dialect", text(&case["dialect"])])
+        .args([
+            "mcp",
+            "--root",
+            tree.root.to_str().unwrap(),
+            "--approve",
+            "auto",
+            "--dialect",
+            text(&case["dialect"]),
+        ])
         .args(items(&case["options"]).map(text));
     let mut server =
         Server::start(command.envs(members(&case["env"]).map(|(name, value)| (name, text(value)))));

@@ -15,6 +15,7 @@ fn open(dialect: Dialect) -> (Tree, Workspace) {
     for name in ["a", "n.ipynb"] {
         workspace.ok("read_file", json!({"file_path": name}));
     }
+    workspace.ok("write_file", write("z/to-undo", ""));
     (tree, workspace)
 }
 
@@ -31,6 +32,10 @@ fn sound(tool: &str) -> Value {
             json!({"file_path": "a", "instruction": "x", "edits": [{"old_string": "two", "new_string": "2"}]})
         }
         "notebook_edit" => json!({"notebook_path": "n.ipynb", "cell_id": "c", "new_source": "1"}),
+        "move_file" => json!({"source": "a", "destination": "b"}),
+        "delete_file" => json!({"path": "a"}),
+        "replace_in_files" => json!({"pattern": "two", "replacement": "2"}),
+        "undo" => json!({}),
         other => panic!("{other} needs arguments here"),
     }
 }

@@ -33,7 +33,7 @@ fn a_dry_run_prints_the_diff_and_writes_nothing_even_if_approved() {
     let diff = "--- new/b\tCurrent\n+++ new/b\tProposed\n@@ -0,0 +1 @@\n+x\n";
     assert_eq!(
         parsed(&ended.stdout),
-        json!({"written": false, "path": "new/b", "creates": true, "diff": diff})
+        json!({"written": false, "path": "new/b", "creates": true, "files": ["new/b"], "diff": diff})
     );
     assert_eq!(tree.text("a"), "one\n");
     assert_eq!(tree.names(""), ["a"]);

@@ -180,9 +180,9 @@ fn every_tool_has_all_four_annotations() {
         server.request("tools/list", json!({}));
         let tools: Vec<Value> =
             serde_json::from_value(server.receive()["result"]["tools"].take()).unwrap();
-        assert_eq!(tools.len(), 7);
+        assert_eq!(tools.len(), 11);
         for tool in tools {
-            let writes = ["write_file", "edit", "replace", "notebook_edit"]
+            let writes = !["list_directory", "read_file", "read_many_files", "glob", "grep_search"]
                 .contains(&tool["name"].as_str().unwrap());
             let expected = json!({"readOnlyHint": !writes, "destructiveHint": writes, "idempotentHint": !writes, "openWorldHint": false});
             assert_eq!(tool["annotations"], expected, "{}", tool["name"]);

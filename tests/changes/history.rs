@@ -211,13 +211,6 @@ fn the_sample_of_version_1_is_listed_and_undone_whole() {
     calls.into_iter().for_each(|(tool, arguments)| assert!(!server.call(tool, arguments).is_error));
     let [file] = saved_files(&tree).try_into().unwrap();
     let root = tree.root.to_str().unwrap();
-    if std::env::var("MAKE_SAMPLE").is_ok() {
-        fs::write(
-            "/work/main/tests/fixtures/history/1.changes",
-            rebased(&fs::read(&file).unwrap(), root, &sample_root),
-        )
-        .unwrap();
-    } // MAKE
     fs::write(file, rebased(&fixture("history/1.changes"), &sample_root, root)).unwrap();
     assert_eq!(log(&tree).len(), 7);
     for _ in 0..5 {

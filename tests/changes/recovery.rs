@@ -90,7 +90,22 @@ fn at_every_step(fault: Fault, check: impl Fn(&Tree, &Bare, Option<bool>, &Listi
 fn a_failure_at_any_step_leaves_every_file_as_it_was() {
     let old = content(&project());
     for fault in [Fault::IoError, Fault::FullDisk] {
-        at_every_step(fault, |tree, _, is_error, new, label| {
+        at_every_step(fault, |tree, host, is_error, new, label| {
+            // Where even overwriting needs space, a rewritten original goes back only with the next write.
+            if tree.root.join(".rootbound-write-lease").exists()
+                || tree.root.join("d/.rootbound-write-lease").exists()
+            {
+                assert!(fault == Fault::FullDisk && !host.temp_files, "{label}");
+                assert_eq!(
+                    ["a", "d/b", "d/c"].map(|path| tree.text(path)),
+                    ["old a\n", "old b\n", "old c\n"]
+                );
+                age_leftovers(tree);
+                for path in ["other", "d/other"] {
+                    host.call("write_file", &write(path, "x"));
+                    fs::remove_file(tree.root.join(path)).unwrap();
+                }
+            }
             let mut left = content(tree);
             if is_error == Some(true) {
                 assert_eq!(left, old, "{label}");

@@ -5,7 +5,7 @@ use std::path::{Path, PathBuf};
 use std::process::{Child, ChildStdout, Command, Stdio};
 use std::time::Duration;
 
-use rootbound::{Dialect, Value, Workspace, json};
+use rootbound::{Dialect, History, Value, Workspace, json};
 
 use crate::Result;
 
@@ -57,7 +57,11 @@ impl Programs {
             Interface {
                 name: "library",
                 way: Way::Library(
-                    library.approve_all().configure(|config| config.tools = all_tools).open()?,
+                    library
+                        .history(History::of_user().ok_or("no home folder")?)
+                        .approve_all()
+                        .configure(|config| config.tools = all_tools)
+                        .open()?,
                 ),
             },
             Interface { name: "mcp", way: serve(&ours, &options, true)? },

@@ -1,8 +1,10 @@
 //! Times every tool through every interface, beside ripgrep where that applies.
 //!
 //! Usage: `tools COMPONENT [TREE...]`. Without a tree it makes four of different shapes. Trees that are
-//! given are only read. `rg` and `wasmtime` are used if they are on the path.
+//! given are only read, and copied to time changes.
+//! `rg` and `wasmtime` are used if they are on the path. `ROOTBOUND_BENCH=changes` times only the changes of many files.
 
+mod changes;
 mod interfaces;
 mod trees;
 
@@ -32,10 +34,14 @@ fn main() -> Result<ExitCode> {
     let scratch = tempfile::tempdir_in(component.parent().unwrap_or(component))?;
     let trees = if given.is_empty() { trees::generate(scratch.path())? } else { given.to_vec() };
     let mut agree = true;
-    for tree in &trees {
-        agree &= searches(&programs, tree)?;
+    if std::env::var_os("ROOTBOUND_BENCH").is_none_or(|only| only != "changes") {
+        for tree in &trees {
+            agree &= searches(&programs, tree)?;
+        }
+        files(&programs, &scratch.path().join("files"))?;
     }
-    files(&programs, &scratch.path().join("files"))?;
+    changes::replacing(&programs, &trees[0], &scratch.path().join("copy"))?;
+    changes::moving_and_deleting(&programs, &scratch.path().join("folders"))?;
     Ok(if agree { ExitCode::SUCCESS } else { ExitCode::FAILURE })
 }
 
@@ -173,7 +179,7 @@ fn heading(tree: &Path, interfaces: &[Interface]) {
     let name: PathBuf = tree.file_name().unwrap_or_default().into();
     let columns: String =
         interfaces.iter().map(|interface| format!("{:>18}", interface.name)).collect();
-    println!("\n{:<18}{:>9}{columns}", format!("{}, ms", name.display()), "ripgrep");
+    println!("\n{:<18}{:>9}{columns}", format!("{}, ms", name.display()), "peer");
 }
 
 fn row(label: &str, peer: Option<Duration>, times: &[Duration]) {

@@ -1,4 +1,4 @@
-//! The changes that were made in each root, saved for other processes. `docs/history.md` has the format.
+//! The changes that were made in each root, saved for other processes. `docs/changes.md` has the format.
 //!
 //! Each session appends to a file of its own, so writers need no lock, and a torn file harms no other session.
 

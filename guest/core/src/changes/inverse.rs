@@ -1,6 +1,6 @@
 //! How to take a change back. The history and the journal both store it.
 //!
-//! It is a version byte and then postcard, so the order of fields and cases is the format. `docs/history.md` describes
+//! It is a version byte and then postcard, so the order of fields and cases is the format. `docs/changes.md` describes
 //! it, and `tests/fixtures/history` has a sample that every later version must read.
 
 use std::borrow::Cow;

@@ -1,7 +1,7 @@
 //! A change is a value before it is a write: a set of paths to create, modify, move, delete and restore.
 //!
-//! Each module uses only those after it: `commit`, `recover`, `journal`, `write`, `locks`, `inverse`, `preview`, `set`,
-//! `tree`, `outline`, `services` and `content`.
+//! Each module uses only those after it: `commit`, `recover`, `journal`, `write`, `stage`, `locks`, `inverse`,
+//! `preview`, `set`, `tree`, `outline`, `services` and `content`.
 
 mod commit;
 mod content;
@@ -13,6 +13,7 @@ mod preview;
 mod recover;
 mod services;
 mod set;
+mod stage;
 #[cfg(all(test, unix))]
 mod tests;
 mod tree;

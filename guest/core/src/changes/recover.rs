@@ -11,7 +11,8 @@ use super::inverse::{Standing, Step};
 use super::journal::{Journal, lock_roots};
 use super::locks::Locks;
 use super::set::{ChangeError, ChangeSet, FileChange};
-use super::write::{Progress, make_temp_files, sync_folders, tree_path, write};
+use super::stage::{make_temp_files, remove_probe, tree_path};
+use super::write::{Progress, sync_folders, write};
 use crate::fs::{TempFile, Writable, temp_name};
 use crate::path::{RelPathBuf, RootPath};
 use crate::pause::Host;
@@ -126,6 +127,7 @@ async fn inspect(
         if let Step::Restore { file, .. } = step {
             let aside = tree_path(tag, position, &path);
             if root.exists(&path.path) {
+                remove_probe(root, &path.path, tag);
                 found.is_unfinished = true;
             } else if let Ok(stat) = root.stat(&aside.path)
                 && let Ok(Some(file)) = inverse.permit(workspace, file, stat.kind)

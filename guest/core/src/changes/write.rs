@@ -6,13 +6,14 @@ use std::collections::BTreeSet;
 
 use rootbound_wit::tools::{Cause, WriteError};
 
-use super::locks::{Locks, Wanted};
+use super::locks::Locks;
 use super::outline::Outline;
-use super::services::{self, ModeChange, PRIVATE_FILE, PRIVATE_FOLDER};
+use super::services;
 use super::set::{ChangeError, ChangeSet, FileChange};
-use super::tree::{Node, Tree};
-use crate::fs::{File, Kind, Rewrite, TempFile, Writable, temp_name};
-use crate::path::{RelPath, RootPath};
+use super::stage::{Staged, Stager, tree_path};
+use super::tree::Tree;
+use crate::fs::TempFile;
+use crate::path::RootPath;
 
 /// More files than this are synced together, if the host can.
 const FEW_FILES: usize = 32;
@@ -24,46 +25,6 @@ pub struct Progress {
     pub has_begun: bool,
     /// Modified files that had other hard links, which keep the old bytes.
     pub split_hard_links: Vec<RootPath>,
-}
-
-/// What is ready for one change.
-enum Staged<'a> {
-    TempFile(TempFile<'a>),
-    Rewrite(Rewrite<'a>),
-    /// A move or a deletion needs no new bytes.
-    Nothing,
-}
-
-/// Where the change at a position of a set builds a tree, or sets one aside. `tag` makes a write's names its own.
-pub fn tree_path(tag: &str, position: usize, file: &RootPath) -> RootPath {
-    sibling(file, &format!("{tag}-{position}-tree"))
-}
-
-fn sibling(file: &RootPath, ending: &str) -> RootPath {
-    RootPath { root: file.root, path: file.path.parent().join(&temp_name(ending)) }
-}
-
-/// A temporary file for each change, if the host makes them. Making one also shows that its folder can be written.
-pub async fn make_temp_files<'a>(
-    locks: &mut Locks<'a>,
-    set: &ChangeSet,
-    tag: &str,
-) -> Result<Vec<TempFile<'a>>, ChangeError> {
-    let mut wanted = Vec::new();
-    for (position, change) in set.changes().iter().enumerate() {
-        let path = sibling(change.file(), &format!("{tag}-{position}"));
-        wanted.push(Wanted { path, for_file: change.file(), replaces: change.replaced_name() });
-    }
-    for to in set.changes().iter().filter_map(|change| change.files().nth(1)) {
-        wanted.push(Wanted {
-            path: sibling(to, &format!("{tag}-{}", wanted.len())),
-            for_file: to,
-            replaces: None,
-        });
-    }
-    let mut temp_files = locks.make_temp_files(&wanted).await?;
-    temp_files.truncate(set.changes().len());
-    Ok(temp_files)
 }
 
 /// `temp_files` has one for each change, or under leases none. What is deleted is only set aside, at its [`tree_path`].
@@ -91,6 +52,16 @@ pub async fn write(
                 .await
                 .map_err(|cause| failed(change, cause))?,
         );
+    }
+    // A disk most likely fills up with the copies, and until here no original has to be rewritten to take that back.
+    for (change, ready) in changes.iter().zip(&staged) {
+        if let (FileChange::Modify { after, .. }, Staged::Rewrite(rewrite)) = (change, ready)
+            && let Err(cause) = rewrite.fill(after.bytes(), &|| locks.keep_alive())
+        {
+            // The last one may hold room that those before it need.
+            staged.into_iter().rev().for_each(drop);
+            return Err(failed(change, cause));
+        }
     }
     services::set_modes(host, &stager.modes).await.map_err(|cause| failed(first, cause))?;
     if syncs_together {
@@ -135,121 +106,6 @@ pub async fn sync_folders(locks: &Locks<'_>, folders: &BTreeSet<RootPath>) {
     for folder in folders {
         locks.keep_alive();
         _ = locks.workspace.root(folder.root).sync_folder(&folder.path);
-    }
-}
-
-struct Stager<'a> {
-    locks: &'a Locks<'a>,
-    tag: &'a str,
-    syncs_together: bool,
-    /// To be set once every file is filled, since a mode may forbid writing.
-    modes: Vec<(RootPath, u32)>,
-}
-
-impl<'a> Stager<'a> {
-    async fn stage(
-        &mut self,
-        position: usize,
-        change: &'a FileChange,
-        temp_file: Option<TempFile<'a>>,
-    ) -> Result<Staged<'a>, Cause> {
-        let locks = self.locks;
-        locks.keep_alive();
-        let file = change.file();
-        let lease = locks.lease(&file.folder());
-        let temp_file = || temp_file.map_or_else(|| lease.ok_or(Cause::Cancelled)?.temp_file(), Ok);
-        match change {
-            FileChange::Create { after, executable, .. } => {
-                let temp_file = temp_file()?;
-                self.fill(&temp_file.open_to_write(RelPath::ROOT)?, after.bytes())?;
-                let path = temp_file.path(RelPath::ROOT);
-                if *executable
-                    && let Some(mode) = ModeChange::to_executable(locks.host, &path, true).await
-                {
-                    self.modes.push((path, mode.after));
-                }
-                Ok(Staged::TempFile(temp_file))
-            }
-            FileChange::Modify { before, after, mode, .. } => {
-                let old = (before.bytes(), before.fingerprint());
-                if let Some(lease) = lease
-                    && let Some(rewrite) =
-                        lease.rewrite(file, old, after.bytes(), &|| locks.keep_alive())?
-                {
-                    self.modes.extend(mode.map(|mode| (rewrite.path(), mode.after)));
-                    return Ok(Staged::Rewrite(rewrite));
-                }
-                let temp_file = temp_file()?;
-                self.fill(&temp_file.open_to_write(RelPath::ROOT)?, after.bytes())?;
-                self.modes.extend(mode.map(|mode| (temp_file.path(RelPath::ROOT), mode.after)));
-                Ok(Staged::TempFile(temp_file))
-            }
-            FileChange::Restore { copy, .. } => {
-                let top = TempFile::at(
-                    locks.workspace.root(file.root),
-                    tree_path(self.tag, position, file).path,
-                );
-                self.build(&top, copy).await?;
-                Ok(Staged::TempFile(top))
-            }
-            FileChange::Delete { outline, .. } => {
-                self.check_removable(outline).map(|()| Staged::Nothing)
-            }
-            FileChange::Move { .. } => Ok(Staged::Nothing),
-        }
-    }
-
-    fn fill(&self, file: &File, bytes: &[u8]) -> Result<(), Cause> {
-        file.write_all(0, bytes, &|| self.locks.keep_alive())?;
-        if !self.syncs_together {
-            file.sync()?;
-        }
-        Ok(())
-    }
-
-    async fn build(&mut self, top: &TempFile<'_>, copy: &Tree) -> Result<(), Cause> {
-        for entry in &copy.0 {
-            self.locks.keep_alive();
-            let file = match &entry.node {
-                Node::Folder => top.create_folder(&entry.path).map(|()| None)?,
-                Node::Link(target) => top.create_link(&entry.path, target).map(|()| None)?,
-                Node::File(bytes) => Some((top.create_file(&entry.path)?, bytes)),
-            };
-            // Until the modes are back, nobody else may look inside.
-            if entry.path.is_root() && entry.mode.is_some() {
-                let private = if file.is_some() { PRIVATE_FILE } else { PRIVATE_FOLDER };
-                services::set_modes(self.locks.host, &[(top.path(RelPath::ROOT), private)]).await?;
-            }
-            if let Some((file, bytes)) = file {
-                self.fill(&file, bytes)?;
-            }
-        }
-        for entry in copy.0.iter().rev() {
-            let path = top.path(&entry.path);
-            if entry.node.kind() == Kind::Folder && !self.syncs_together {
-                _ = self.locks.workspace.root(path.root).sync_folder(&path.path);
-            }
-            self.modes.extend(entry.mode.map(|mode| (path, mode)));
-        }
-        Ok(())
-    }
-
-    /// A folder that cannot be written cannot be emptied, and by then it would be too late to refuse.
-    fn check_removable(&self, outline: &Outline) -> Result<(), Cause> {
-        let mut last: Option<&Writable> = None;
-        for (entry, _) in &outline.entries[1..] {
-            if last.replace(entry).is_some_and(|last| last.path.parent() == entry.path.parent()) {
-                continue;
-            }
-            self.locks.keep_alive();
-            let root = self.locks.workspace.root(entry.root);
-            let probe = TempFile::at(root, sibling(entry, &format!("{}-probe", self.tag)).path);
-            if probe.create_file(RelPath::ROOT).is_err_and(|error| error.is_refusal()) {
-                let folder = self.locks.workspace.shown(&entry.folder());
-                return Err(Cause::Io(format!("the folder {folder} is read-only")));
-            }
-        }
-        Ok(())
     }
 }
 

@@ -39,7 +39,7 @@ pub struct Lease<'a> {
     is_unfinished: Cell<bool>,
 }
 
-/// An original that has been linked aside and rewritten. Dropping it puts it back with the old bytes.
+/// An original that has been linked aside to be rewritten. Dropping it puts it back with the old bytes.
 pub struct Rewrite<'a> {
     lease: &'a Lease<'a>,
     original: RelPathBuf,
@@ -137,13 +137,12 @@ impl<'a> Lease<'a> {
         Ok(TempFile::at(self.root, path))
     }
 
-    /// Puts the new bytes into the original, out of sight. `None` on a file system without hard links, which has no
+    /// Takes the original out of sight, to be given its new bytes. `None` on a file system without hard links, which has no
     /// modes to keep either.
     pub fn rewrite(
         &'a self,
         file: &'a Writable,
         (old, fingerprint): (&[u8], u64),
-        new: &[u8],
         keep_alive: &dyn Fn(),
     ) -> Result<Option<Rewrite<'a>>, Cause> {
         let (root, target) = (self.root, self.root.own(file));
@@ -172,9 +171,7 @@ impl<'a> Lease<'a> {
             _ = (root.remove(&copy), root.remove(&original));
             return Err(error);
         }
-        let rewrite = Rewrite { lease: self, original, target, is_finished: false };
-        overwrite(root, &rewrite.original, new, keep_alive)?;
-        Ok(Some(rewrite))
+        Ok(Some(Rewrite { lease: self, original, target, is_finished: false }))
     }
 
     /// Puts a copy of the old bytes at the path, and records it in the lease.
@@ -213,6 +210,10 @@ impl Rewrite<'_> {
         self.lease.root.at(self.original.clone())
     }
 
+    pub fn fill(&self, bytes: &[u8], keep_alive: &dyn Fn()) -> Result<(), Cause> {
+        overwrite(self.lease.root, &self.original, bytes, keep_alive)
+    }
+
     pub fn finish(mut self) -> Result<(), Cause> {
         self.lease.root.rename(&self.original, self.target)?;
         self.is_finished = true;
@@ -240,14 +241,18 @@ fn clear_abandoned(root: &Root, folder: &RelPath) {
         let mut has_restored = false;
         for (number, pair) in fields[1..].chunks_exact(2).enumerate() {
             let original = own_path(folder, token, "original", number);
+            let claimed = own_path(folder, token, "claimed", number);
+            // A writer may have died while it cleared this lease.
+            let was_claimed =
+                is_sole_file(root, &claimed) && (has_restored || is_abandoned(root, &lease));
             let Some(target) = stand_in_at(root, folder, pair[0], pair[1])
-                .filter(|_| is_sole_file(root, &original))
+                .filter(|_| was_claimed || is_sole_file(root, &original))
             else {
                 continue;
             };
+            keep_alive();
             // The rename keeps a writer that was only stalled from finishing as well.
-            let claimed = own_path(folder, now(), "claimed", number);
-            if root.rename(&original, &claimed).is_err() {
+            if !was_claimed && root.rename(&original, &claimed).is_err() {
                 return;
             }
             _ = restore(root, &claimed, &target, &keep_alive);
