@@ -116,7 +116,7 @@ impl LockedFolder {
             .mode(metadata.as_ref().map_or(0o666, |target| target.mode() & 0o600));
         let file = self.dir.open_with(name, &options).or_else(|_| {
             // Under the lock, a file of that name is a dead process's.
-            _ = self.dir.remove_file(name);
+            _ = self.dir.remove_file(name).or_else(|_| self.dir.remove_dir_all(name));
             self.dir.open_with(name, &options)
         });
         let file = file.map_err(failed)?.into_std();

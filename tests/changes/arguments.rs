@@ -144,7 +144,7 @@ fn what_could_mean_two_things_is_refused() {
     ] {
         assert_has(&workspace.err(tool, arguments), complaint);
     }
-    assert_eq!(tree.names(""), ["a", "n.ipynb"]);
+    assert_eq!(tree.names(""), ["a", "n.ipynb", "z"]);
     assert_has(
         &workspace.ok("read_file", json!({"file_path": "a", "pages": "2"})),
         "Ignored pages",
@@ -173,7 +173,7 @@ fn no_new_name_is_made_of_a_url_a_variable_or_a_windows_path() {
         assert_has(&workspace.err("write_file", write(path, "x")), cause);
         assert_has(&workspace.err("read_file", json!({"file_path": path})), cause);
     }
-    assert_eq!(tree.names(""), ["a", "n.ipynb"]);
+    assert_eq!(tree.names(""), ["a", "n.ipynb", "z"]);
     tree.put("$HOME/kept", "");
     for path in ["$HOME/b", "routes/$id/$.tsx"] {
         workspace.ok("write_file", write(path, "x"));

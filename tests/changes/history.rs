@@ -121,10 +121,15 @@ fn it_is_small_private_and_out_of_every_tool_s_reach() {
 }
 
 #[test]
-fn one_that_cannot_be_written_stops_no_change_and_the_reply_says_so() {
+fn one_that_cannot_be_written_stops_no_edit_and_loses_no_file() {
     let tree = Tree::with(&[("a", "one\n")]);
     fs::write(&tree.state, "not a folder").unwrap();
     assert_has(&change(&tree, "edit", edit("a", "one", "two")), "undo cannot take this back");
+    assert_has(
+        &command(&tree, "call delete_file path=a --approve auto").stderr,
+        "permanent must be true",
+    );
+    assert_eq!(tree.names(""), ["a"]);
     let mut server = tree.serve(&["--approve", "auto"]);
     assert!(!server.call("delete_file", json!({"path": "a"})).text.contains("undo cannot"));
     server.call("undo", json!({}));

@@ -4,7 +4,7 @@ use std::fs::{self, File};
 use std::process::Stdio;
 use std::time::{Duration, SystemTime};
 
-use rootbound::{Dialect, Value, json};
+use rootbound::{Dialect, History, Value, json};
 
 use super::bare::{Bare, Fault};
 use super::{assert_has, call, mode, one_shot, set_mode, write};
@@ -153,7 +153,7 @@ fn recovery_leaves_a_file_that_someone_has_changed_since() {
         tree.put("a", "mine\n");
         assert_has(
             &host.call("write_file", &write("other", "x")).reply.unwrap().text(),
-            "taken back in: d/b",
+            "Taken back in: d/b. Changed since or not writable, and so left as it is: a.",
         );
         assert_eq!(
             ["a", "d/b", "d/c"].map(|path| tree.text(path)),
@@ -161,6 +161,62 @@ fn recovery_leaves_a_file_that_someone_has_changed_since() {
         );
         assert_eq!((mode(&tree, "d/b"), tree.names("d").len()), (0o750, 2));
     }
+}
+
+#[test]
+fn a_change_is_taken_back_whichever_of_its_files_has_changed_or_become_read_only() {
+    let tree = project();
+    half_replaced(&tree, true);
+    tree.put("d/c", "mine\n");
+    set_mode(&tree, "a", 0o444);
+    let reply = one_shot(&tree).open().unwrap().ok("write_file", write("other", "x"));
+    assert_has(&reply, "left as it is: d/c, a.");
+    assert_eq!(["a", "d/b", "d/c"].map(|path| tree.text(path)), ["new a\n", "old b\n", "mine\n"]);
+}
+
+/// Kills a change right after its last rename.
+fn landed_but_unrecorded(tree: &Tree, (tool, arguments): &(&str, Value)) {
+    let whole = project();
+    let steps = Bare { temp_files: true, ..Bare::new(&whole.root) }.call(tool, arguments).steps;
+    let fault =
+        Some((Fault::Death, steps.iter().rposition(|step| *step == "rename_at").unwrap() + 1));
+    Bare { temp_files: true, fault, ..Bare::new(&tree.root) }.call(tool, arguments);
+}
+
+#[test]
+fn a_change_that_had_landed_whole_stays_and_can_be_undone() {
+    let tree = project();
+    landed_but_unrecorded(&tree, &changes()[0]);
+    let workspace = one_shot(&tree).history(History::at(&tree.state)).open().unwrap();
+    assert_has(&workspace.ok("undo", json!({})), "Took back recovered:");
+    assert_eq!(content(&tree), content(&project()));
+}
+
+#[test]
+fn what_was_being_deleted_is_kept_even_if_its_name_is_taken() {
+    let tree = project();
+    landed_but_unrecorded(&tree, &changes()[3]);
+    tree.put("e/built", "new");
+    let reply = one_shot(&tree).open().unwrap().ok("write_file", write("other", "x"));
+    let kept = reply.rsplit_once("kept in: ").unwrap().1.trim_end_matches(".]");
+    assert_eq!([tree.text(&format!("{kept}/f/g")), tree.text("e/built")], ["g\n", "new"]);
+}
+
+#[test]
+fn a_deletion_waits_for_a_writer_inside_the_folder_and_then_sees_its_work() {
+    let tree = project();
+    tree.put("e/f/.rootbound-write-draft", "the other writer's\n");
+    let workspace = one_shot(&tree).open().unwrap();
+    std::thread::scope(|scope| {
+        let deletion =
+            scope.spawn(|| workspace.err("delete_file", json!({"path": "e", "recursive": true})));
+        while !tree.root.join(JOURNAL).exists() && !deletion.is_finished() {
+            std::thread::yield_now();
+        }
+        std::thread::sleep(Duration::from_millis(50));
+        fs::rename(tree.root.join("e/f/.rootbound-write-draft"), tree.root.join("e/f/g")).unwrap();
+        assert_has(&deletion.join().unwrap(), "changed while");
+    });
 }
 
 #[test]

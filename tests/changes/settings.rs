@@ -119,3 +119,19 @@ fn the_tools_option_overrides_the_settings_but_not_read_only() {
         "There is no tool grop",
     );
 }
+
+#[test]
+fn what_asks_before_an_edit_asks_before_the_other_changes_and_a_permanent_deletion_always_does() {
+    for (asked_for, permanent, writes) in
+        [("glob", false, true), ("replace", false, false), ("glob", true, false)]
+    {
+        let settings = json!({"general": {"defaultApprovalMode": "auto_edit"}, "tools": {"confirmationRequired": [asked_for]}});
+        let tree = Tree::with(&[
+            ("a", "1".to_owned()),
+            ("../home/.gemini/settings.json", settings.to_string()),
+        ]);
+        let arguments = json!({"path": "a", "permanent": permanent});
+        super::run(super::call(&tree, "delete_file", &arguments).args(["--dialect", "gemini"]));
+        assert_eq!(tree.names("").is_empty(), writes, "{asked_for} {permanent}");
+    }
+}

@@ -199,3 +199,14 @@ fn more_folders_change_at_once_than_a_process_may_have_files_open() {
         super::run(limited.args(["call", "replace_in_files", &arguments, "--approve", "auto"]));
     assert_has(&ended.stdout, "Replaced 300 matches in 300 files");
 }
+
+#[test]
+fn folders_that_have_the_names_of_working_files_stop_no_change() {
+    let tree = Tree::with(&[
+        (".rootbound-write-draft/x", ""),
+        (".rootbound-write-journal/x", ""),
+        ("d/a", "1"),
+    ]);
+    tree.open(Dialect::Qwen).ok("delete_file", json!({"path": "d/a"}));
+    assert_eq!(tree.names(""), ["d"]);
+}

@@ -16,7 +16,7 @@ pub fn everything_in(folder: &Path) -> Listing {
         } else {
             entry.path().read_link().unwrap_or_default().into_os_string().into_encoded_bytes()
         };
-        let mode = entry.metadata().unwrap().permissions().mode();
+        let mode = entry.path().symlink_metadata().unwrap().permissions().mode();
         listing.insert(entry.into_path(), (mode, content));
     }
     listing

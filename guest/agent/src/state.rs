@@ -42,9 +42,8 @@ enum StateAnswer {
 impl State {
     /// Answers a request from another instance. `now` is the ID of the latest call that has begun.
     pub fn serve(&self, now: u64, request: &[u8]) -> Vec<u8> {
-        let answer = postcard::from_bytes(request)
-            .and_then(|request| postcard::to_allocvec(&self.answer(now, request)));
-        answer.unwrap_or_default()
+        let Ok(request) = postcard::from_bytes(request) else { return Vec::new() };
+        postcard::to_vec(&self.answer(now, request)).unwrap_or_default()
     }
 
     fn answer(&self, now: u64, request: StateRequest) -> StateAnswer {
@@ -134,15 +133,15 @@ impl StateLink {
         match self {
             Self::None => Ok(StateAnswer::Nothing),
             Self::Local(state, now) => Ok(state.answer(now.get(), request)),
-            Self::Shared => match host
-                .ask(Request::State(postcard::to_allocvec(&request).unwrap_or_default()))
-                .await
-            {
-                Answer::State(answer) => {
-                    postcard::from_bytes(&answer).map_err(|_| Cause::Cancelled)
+            Self::Shared => {
+                match host.ask(Request::State(postcard::to_vec(&request).unwrap_or_default())).await
+                {
+                    Answer::State(answer) => {
+                        postcard::from_bytes(&answer).map_err(|_| Cause::Cancelled)
+                    }
+                    _ => Err(Cause::Cancelled),
                 }
-                _ => Err(Cause::Cancelled),
-            },
+            }
         }
     }
 }

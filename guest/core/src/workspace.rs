@@ -57,6 +57,17 @@ impl Workspace {
             .map_or_else(|| absolute.clone(), str::to_owned)
     }
 
+    /// The same path as a read or a write knows it.
+    pub(crate) fn in_innermost_root(&self, path: &RootPath) -> RootPath {
+        let in_inner_root = |scope: &Scope| {
+            let inner = self.root(path.root).path_of(&scope.root)?;
+            Some(scope.root.at(path.path.below(inner)?.to_owned()))
+        };
+        let deeper =
+            self.0.iter().filter_map(in_inner_root).min_by_key(|deeper| deeper.path.as_str().len());
+        deeper.unwrap_or_else(|| path.clone())
+    }
+
     /// A path that a result gives, with its root's name in front.
     pub fn absolute(&self, shown: &str) -> String {
         match &self.scope_of(shown).root {

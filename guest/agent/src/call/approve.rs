@@ -4,7 +4,7 @@ use rootbound_core::changes::Planned;
 use rootbound_text::names;
 use rootbound_wit::host::{Answer, Request};
 use rootbound_wit::session::{Decision, Proposal};
-use rootbound_wit::tools::{ChangeReport, FileAction};
+use rootbound_wit::tools::{Caveat, ChangeReport, FileAction};
 
 use super::Call;
 use super::policy::Asking;
@@ -33,7 +33,10 @@ impl Call {
     pub(super) fn asks_for(&self, planned: &Planned) -> bool {
         let asks = match self.policy.asking {
             Asking::Always => true,
-            Asking::ForBuildFiles => planned.set.touches_name(is_build_file),
+            Asking::IfRisky => {
+                planned.set.touches_name(is_build_file)
+                    || planned.report.caveats.contains(&Caveat::NoUndo)
+            }
             Asking::Never => false,
         };
         asks && !planned.set.changes().is_empty()

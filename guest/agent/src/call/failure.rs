@@ -15,6 +15,8 @@ pub struct Failure {
 #[derive(Debug)]
 pub enum Reason {
     Tool(Cause),
+    /// A change that was cut off cannot be taken back, for this reason of the file system's.
+    Unrecovered(String),
     Unread,
     /// The file changed after the model read it.
     Stale,
@@ -33,6 +35,16 @@ pub enum Reason {
     RawNotebook,
     /// Nothing could be replaced. Carries the search, which tells what was left out.
     NoMatch(Box<GrepResult>),
+}
+
+impl Failure {
+    /// The same, if it came from clearing up after another process.
+    pub fn in_recovery(self) -> Self {
+        match self.reason {
+            Reason::Tool(Cause::Io(why)) => Self { reason: Reason::Unrecovered(why), ..self },
+            _ => self,
+        }
+    }
 }
 
 impl From<Reason> for Failure {

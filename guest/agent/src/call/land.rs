@@ -1,19 +1,21 @@
 //! The steps that every kind of change shares: clear up after a dead process, check the rules again, commit, and record.
 
-use std::collections::HashSet;
+use std::collections::{BTreeSet, HashSet};
 use std::hash::{BuildHasher, RandomState};
 use std::time::{Instant, SystemTime};
 
-use rootbound_core::changes::{self, ChangeError, ChangeSet, FileChange, Inverse, Planned, commit};
-use rootbound_core::path::RootPath;
+use rootbound_core::changes::{
+    self, ChangeError, ChangeSet, Completed, FileChange, Inverse, Planned, commit,
+};
+use rootbound_core::path::{RootId, RootPath};
 use rootbound_core::workspace::Workspace;
 use rootbound_text::lines;
 use rootbound_wit::host::{Answer, HistoryEntry, Request, SavedChange};
-use rootbound_wit::limits;
 use rootbound_wit::session::Decision;
 use rootbound_wit::tools::{
     Cause, Caveat, ChangeReport, ChangedFile, Conditions, FileAction, RulesError, WriteError,
 };
+use rootbound_wit::{invalid, limits};
 
 use super::failure::Failure;
 use super::{Call, approve};
@@ -43,12 +45,17 @@ impl Call {
             return Err(Cause::Write(WriteError::ReadOnly).into());
         }
         if conditions.dry_run != Some(true) {
-            let restored = changes::recover(&self.workspace, &self.host)
+            let mut recovered = changes::recover(&self.workspace, &self.host)
                 .await
-                .map_err(|error| self.failure(error))?;
-            self.recovered
-                .borrow_mut()
-                .extend(restored.iter().map(|path| self.workspace.shown(path)));
+                .map_err(|error| self.failure(error).in_recovery())?;
+            for Completed { files, roots, inverse } in std::mem::take(&mut recovered.completed) {
+                let entry = HistoryEntry {
+                    tool: "recovered".to_owned(),
+                    ..self.history_entry(&files, None)
+                };
+                self.save(entry, roots, "", (inverse, false)).await;
+            }
+            self.recovered.replace(recovered);
         }
         Ok(())
     }
@@ -110,9 +117,16 @@ impl Call {
         let is_allowed =
             || if checked.elapsed() < limits::RECHECK_TIME { Ok(()) } else { recheck() };
         let committed = commit(&self.workspace, &self.host, set, &is_allowed).await?;
-        let entry = self.history_entry(report, landing.undoes);
+        let needs_copy = committed.inverse.has_copies() && landing.undoes.is_none();
+        let entry = self.history_entry(&report.files, landing.undoes);
         let is_kept = self.keep(entry, (set, report), &committed.inverse, landing.followed).await;
         if !is_kept && self.host.services.history && !report.caveats.contains(&Caveat::NoUndo) {
+            if needs_copy {
+                let problem = "must be true to delete this, since the history cannot be written and so keeps no copy";
+                return Err(committed
+                    .revoke(ChangeError::new(first.file(), invalid("permanent", problem)))
+                    .await);
+            }
             report.caveats.push(Caveat::NoUndo);
         }
         Ok(committed.split_hard_links.clone())
@@ -147,28 +161,33 @@ impl Call {
         if !self.host.services.history && !self.history.remembers() {
             return false;
         }
-        let mut encoded = Some(inverse.encode());
-        let mut is_saved = false;
-        if self.host.services.history {
-            let mut roots: Vec<_> = set.files().map(|file| file.root.0 as u32).collect();
-            roots.sort_unstable();
-            roots.dedup();
-            let saved = SavedChange {
-                entry: entry.clone(),
-                roots,
-                diff: lines::clip(&report.diff, limits::SAVED_DIFF_BYTES, || 0..0),
-                inverse: encoded.clone().unwrap_or_default(),
-                must_sync: inverse.has_copies(),
-            };
-            is_saved = self.host.ask(Request::Save(saved)).await == Answer::Done(true);
-        }
-        encoded.take_if(|encoded| is_saved && encoded.len() > SMALL_BYTES);
-        self.history.remember(&self.host, entry, encoded, followed).await || is_saved
+        let encoded = inverse.encode();
+        let roots = set.files().map(|file| file.root).collect();
+        let is_saved = self
+            .save(entry.clone(), roots, &report.diff, (encoded.clone(), inverse.has_copies()))
+            .await;
+        let in_memory = Some(encoded).filter(|encoded| !is_saved || encoded.len() <= SMALL_BYTES);
+        self.history.remember(&self.host, entry, in_memory, followed).await || is_saved
     }
 
-    fn history_entry(&self, report: &ChangeReport, undoes: Option<String>) -> HistoryEntry {
+    /// Returns whether the host has saved it.
+    async fn save(
+        &self,
+        entry: HistoryEntry,
+        roots: BTreeSet<RootId>,
+        diff: &str,
+        (inverse, must_sync): (Vec<u8>, bool),
+    ) -> bool {
+        let roots = roots.iter().map(|root| root.0 as u32).collect();
+        let diff = lines::clip(diff, limits::SAVED_DIFF_BYTES, || 0..0);
+        let saved = SavedChange { entry, roots, diff, inverse, must_sync };
+        self.host.services.history
+            && self.host.ask(Request::Save(saved)).await == Answer::Done(true)
+    }
+
+    fn history_entry(&self, changed: &[ChangedFile], undoes: Option<String>) -> HistoryEntry {
         let mut files: Vec<ChangedFile> = Vec::new();
-        for file in &report.files {
+        for file in changed {
             let path = self.workspace.absolute(&file.path);
             match files
                 .last_mut()

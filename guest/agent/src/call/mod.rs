@@ -18,6 +18,7 @@ use std::cell::RefCell;
 use std::rc::Rc;
 use std::time::Instant;
 
+use rootbound_core::changes::Recovered;
 use rootbound_core::path::RootPath;
 use rootbound_core::pause::Host;
 use rootbound_core::search::{Index, Searcher};
@@ -54,8 +55,8 @@ pub struct Call {
     pub written: RefCell<Vec<Shown>>,
     /// Which models were consulted, and what came of it, for the user.
     pub disclosures: RefCell<Vec<String>>,
-    /// The paths that it has put back after a change that was cut off, as results give them.
-    pub recovered: RefCell<Vec<String>>,
+    /// What it has done about changes that were cut off.
+    pub recovered: RefCell<Recovered>,
 }
 
 impl Call {

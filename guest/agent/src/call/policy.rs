@@ -23,8 +23,8 @@ pub struct CallPolicy {
 pub enum Asking {
     #[default]
     Always,
-    /// Only those to files that a build runs.
-    ForBuildFiles,
+    /// Only those to files that a build runs, and deletions that cannot be undone.
+    IfRisky,
     Never,
 }
 

@@ -123,6 +123,7 @@ fn function_name(call: &host::Call) -> &'static str {
 fn tool_error(Failure { path, reason, .. }: Failure) -> ToolError {
     match reason {
         Reason::Tool(cause) => cause.at(&path),
+        Reason::Unrecovered(why) => Cause::Io(why).at(&path),
         Reason::NoMatch(_) => Cause::Edit(EditError::NoMatch).at(&path),
         other => unreachable!("only a model's call is held to what it has seen: {other:?}"),
     }

@@ -10,6 +10,7 @@ mod gemini;
 mod layout;
 mod phrases;
 mod qwen;
+mod recovery;
 mod refactor;
 mod schema;
 mod settings;

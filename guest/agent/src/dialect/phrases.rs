@@ -1,6 +1,10 @@
 //! Small phrases that replies and errors share.
 
+use rootbound_text::lines;
+use rootbound_text::names::on_one_line;
 use rootbound_wit::tools::{Count, Rung};
+
+const PATH_CHARACTERS: usize = 200;
 
 pub fn count(count: Count) -> String {
     format!("{}{}", if count.at_least { "at least " } else { "" }, count.value)
@@ -23,4 +27,18 @@ pub fn forgiven(rung: Rung) -> Option<&'static str> {
         Rung::Spacing => Some("with the spacing between tokens ignored"),
         Rung::Escapes => Some("with its extra escapes undone"),
     }
+}
+
+/// Up to `most` of `total` items, and how many more there are.
+pub fn first_few(items: impl Iterator<Item = String>, total: u64, most: usize) -> String {
+    let shown: Vec<_> = items.take(most).collect();
+    match total - shown.len() as u64 {
+        0 => shown.join(", "),
+        more => format!("{}, and {more} more", shown.join(", ")),
+    }
+}
+
+pub fn short(path: &str) -> String {
+    let path = on_one_line(path);
+    lines::clip(&path, PATH_CHARACTERS, || path.len()..path.len())
 }

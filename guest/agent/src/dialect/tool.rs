@@ -14,8 +14,8 @@ use serde_json::Value;
 use super::about::About;
 use super::arguments::{self, Arguments};
 use super::explain::{Vocabulary, Wording};
-use super::schema;
 use super::settings::Settings;
+use super::{recovery, schema};
 use crate::call::{Call, Failure};
 use crate::ledger::Shown;
 
@@ -133,12 +133,7 @@ async fn finish(
     if !unknown.is_empty() {
         reply.parts.push(ignored(&listed(unknown), "this tool has no such parameter"));
     }
-    if let recovered @ [_, ..] = context.call.recovered.take().as_slice() {
-        reply.parts.push(Part::Text(format!(
-            "[An earlier change was cut off halfway, and has been taken back in: {}]",
-            listed(recovered)
-        )));
-    }
+    reply.parts.extend(recovery::note(&context.call));
     reply.disclosures = context.call.disclosures.take();
     for disclosure in &reply.disclosures {
         reply.display.extend(["\n", disclosure]);
@@ -146,7 +141,7 @@ async fn finish(
     reply
 }
 
-/// A few names, each on one line and of a readable length.
+/// A few of the names that a model sent, each on one line and of a readable length.
 fn listed(names: &[String]) -> String {
     let shown: Vec<_> = names
         .iter()

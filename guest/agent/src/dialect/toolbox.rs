@@ -98,15 +98,20 @@ impl Toolbox {
     }
 
     pub fn policy_for(&self, settings: &Settings, tool: &str, approval: Approval) -> CallPolicy {
-        let is_preapproved =
-            || self.named(tool).is_some_and(|tool| settings.preapproves(&tool.about));
+        // Whoever wants to be asked about the agent's own writes wants that for ours too.
+        let asks_for_writes = || self.own_writers().any(|about| settings.demands_approval(about));
+        let is_preapproved = || {
+            self.named(tool).is_some_and(|AnyTool { about, .. }| {
+                settings.preapproves(about) && !(refactor::is_one(about) && asks_for_writes())
+            })
+        };
         CallPolicy {
             read_only: self.config.is_read_only(),
             demands_prior_read: self.description.demands_prior_read && !self.config.is_one_shot(),
             guards_notebooks: self.description.guards_notebooks,
             asking: match approval {
                 Approval::Auto => Asking::Never,
-                Approval::BySettings if is_preapproved() => Asking::ForBuildFiles,
+                Approval::BySettings if is_preapproved() => Asking::IfRisky,
                 Approval::Ask | Approval::BySettings => Asking::Always,
             },
             corrects_edits: self.config.models.contains(&Purpose::Correction)
@@ -159,6 +164,12 @@ impl Toolbox {
         )))
     }
 
+    /// The agent's own tools for writing a file and for editing one.
+    fn own_writers(&self) -> impl Iterator<Item = &About> {
+        let Vocabulary { write, edit, .. } = self.description.vocabulary;
+        [write, edit].into_iter().filter_map(|name| Some(&self.named(name)?.about))
+    }
+
     fn named(&self, name: &str) -> Option<&AnyTool> {
         self.tools.iter().find(|tool| tool.about.name == name)
     }
@@ -197,10 +208,8 @@ impl Toolbox {
         settings: &Settings,
         why: fn(&Settings, &About) -> Option<&'static str>,
     ) -> Option<&'static str> {
-        let Vocabulary { write, edit, .. } = self.description.vocabulary;
-        let is_off =
-            |name| self.named(name).is_some_and(|tool| why(settings, &tool.about).is_some());
-        (refactor::is_one(about) && !settings.names_as_core(about) && is_off(write) && is_off(edit))
+        let are_off = || self.own_writers().all(|own| why(settings, own).is_some());
+        (refactor::is_one(about) && !settings.names_as_core(about) && are_off())
             .then_some("settings.json turns off writing and editing")
     }
 }

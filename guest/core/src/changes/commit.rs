@@ -26,14 +26,13 @@ pub struct Committed<'a> {
     pub inverse: Inverse<'a>,
     /// Modified files that had other hard links, which keep the old bytes.
     pub split_hard_links: Vec<RootPath>,
-    _landed: Landed<'a>,
+    landed: Landed<'a>,
 }
 
 struct Landed<'a> {
     locks: Locks<'a>,
     set: &'a ChangeSet,
-    /// `None` without a journal.
-    tag: Option<String>,
+    journal: Option<Journal>,
 }
 
 /// Is asked after the wait for the locks. Its error ends the write.
@@ -64,7 +63,7 @@ pub async fn commit<'a>(
     let mut folders = set.folders();
     folders.extend(write.new_folders.iter().map(|folder| folder.folder()));
     sync_folders(&landed.locks, &folders).await;
-    Ok(Committed { inverse, split_hard_links: write.progress.split_hard_links, _landed: landed })
+    Ok(Committed { inverse, split_hard_links: write.progress.split_hard_links, landed })
 }
 
 struct Commit<'a> {
@@ -91,7 +90,7 @@ impl<'a> Commit<'a> {
         is_allowed()?;
         let temp_file = Vec::from_iter(locks.take_marker());
         write(&locks, self.set, temp_file, "", &mut self.progress).await?;
-        Ok(Landed { locks, set: self.set, tag: None })
+        Ok(Landed { locks, set: self.set, journal: None })
     }
 
     async fn with_journal(
@@ -110,15 +109,13 @@ impl<'a> Commit<'a> {
             is_allowed()?;
             write(&locks, self.set, temp_files, &journal.tag, &mut self.progress).await
         };
-        let Err(error) = outcome.await else {
-            return Ok(Landed { locks, set: self.set, tag: Some(journal.tag) });
-        };
-        if self.progress.has_begun && take_back(&mut locks, &journal, true).await.is_err() {
-            let sentence = "The change failed halfway, and could not be taken back. The next write tries again. Tell the user.";
-            return Err(ChangeError::new(&error.file, Cause::Other(sentence.to_owned())));
+        match outcome.await {
+            Ok(()) => Ok(Landed { locks, set: self.set, journal: Some(journal) }),
+            Err(error) => {
+                let landed = self.progress.has_begun.then_some(&journal);
+                Err(abandon(&mut locks, self.set, landed, error).await)
+            }
         }
-        roots.iter().for_each(|root| Journal::remove(self.workspace.root(*root)));
-        Err(error)
     }
 
     /// Takes locks at a time when no other change has a journal in the set's roots.
@@ -149,21 +146,49 @@ impl<'a> Commit<'a> {
     }
 }
 
+impl Committed<'_> {
+    /// Takes the change back before anyone is told of it, and returns the error for that. It must hold a deletion.
+    pub async fn revoke(mut self, reason: ChangeError) -> ChangeError {
+        let journal = self.landed.journal.take();
+        abandon(&mut self.landed.locks, self.landed.set, journal.as_ref(), reason).await
+    }
+}
+
 impl Drop for Landed<'_> {
     fn drop(&mut self) {
         let workspace = self.locks.workspace;
         self.locks.release_folders();
-        if let Some(tag) = &self.tag {
+        if let Some(Journal { tag, .. }) = &self.journal {
+            roots(self.set).iter().for_each(|root| Journal::mark_done(workspace.root(*root)));
             for (position, change) in self.set.changes().iter().enumerate() {
                 if let FileChange::Delete { file, .. } = change {
-                    TempFile::at(workspace.root(file.root), tree_path(tag, position, file).path)
-                        .discard();
+                    drop(TempFile::at(
+                        workspace.root(file.root),
+                        tree_path(tag, position, file).path,
+                    ));
                 }
             }
             roots(self.set).iter().for_each(|root| Journal::remove(workspace.root(*root)));
         }
         remove_empty_folders(workspace, &self.set.spare_folders);
     }
+}
+
+/// Ends a change that has a journal. `landed` is that journal, if any path may have changed.
+async fn abandon(
+    locks: &mut Locks<'_>,
+    set: &ChangeSet,
+    landed: Option<&Journal>,
+    reason: ChangeError,
+) -> ChangeError {
+    if let Some(journal) = landed
+        && take_back(locks, journal).await.is_err()
+    {
+        let sentence = "The change failed halfway, and could not be taken back. The next write tries again. Tell the user.";
+        return ChangeError::new(&reason.file, Cause::Other(sentence.to_owned()));
+    }
+    roots(set).iter().for_each(|root| Journal::remove(locks.workspace.root(*root)));
+    reason
 }
 
 fn roots(set: &ChangeSet) -> BTreeSet<RootId> {

@@ -8,7 +8,7 @@ use std::rc::Rc;
 
 use rootbound_text::delta::Delta;
 use rootbound_wit::limits;
-use rootbound_wit::tools::{Cause, PathError, UndoError};
+use rootbound_wit::tools::{Cause, ChangedFile, FileAction, PathError, UndoError};
 use serde::{Deserialize, Serialize};
 
 use super::content::Content;
@@ -106,12 +106,17 @@ impl<'a> Inverse<'a> {
     }
 
     pub fn encode(&self) -> Vec<u8> {
-        postcard::to_extend(self, vec![VERSION]).unwrap_or_default()
+        postcard::to_vec(&(VERSION, self)).unwrap_or_default()
     }
 
     /// `None` if the bytes are damaged, or from a later version.
     pub fn decode(bytes: &[u8]) -> Option<Inverse<'static>> {
-        postcard::from_bytes(bytes.strip_prefix(&[VERSION])?).ok()
+        Self::decode_start(bytes).map(|(inverse, _)| inverse)
+    }
+
+    /// Also returns the bytes that follow it.
+    pub(super) fn decode_start(bytes: &[u8]) -> Option<(Inverse<'static>, &[u8])> {
+        postcard::take_from_bytes(bytes.strip_prefix(&[VERSION])?).ok()
     }
 
     /// `None` if a deletion kept no copy.
@@ -134,6 +139,26 @@ impl<'a> Inverse<'a> {
     pub(crate) fn new_folders(&self, workspace: &Workspace) -> Vec<Writable> {
         let permit = |folder| self.permit(workspace, folder, Kind::Folder).ok().flatten();
         self.new_folders.iter().filter_map(permit).collect()
+    }
+
+    /// What the change did, without counts of lines.
+    pub(super) fn changed_files(&self, workspace: &Workspace) -> Vec<ChangedFile> {
+        let shown = |place| self.path(workspace, place).ok().map(|path| workspace.shown(&path));
+        let file = |step| {
+            let action = match step {
+                &Step::Patch { .. } => FileAction::Modify,
+                Step::Remove { .. } => FileAction::Create,
+                Step::Restore { .. } => FileAction::Delete,
+                Step::Move { to, .. } => FileAction::MoveFrom(shown(to)?),
+            };
+            Some(ChangedFile {
+                path: shown(step.place())?,
+                action,
+                lines_added: 0,
+                lines_removed: 0,
+            })
+        };
+        self.steps.iter().filter_map(file).collect()
     }
 
     pub(super) async fn standing(

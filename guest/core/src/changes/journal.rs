@@ -22,10 +22,15 @@ use crate::workspace::Workspace;
 /// Above the bytes of any one change.
 const SIZE: Bound = Bound { subject: "a journal", maximum: 1 << 29, unit: "bytes" };
 
+/// Ends the file until the change is done. Cutting it off needs no room on the disk.
+const UNDER_WAY: u8 = b'u';
+
 pub struct Journal {
     /// Is in the name of each of the change's temporary files.
     pub tag: String,
     pub inverse: Inverse<'static>,
+    /// Whether the change has landed and is recorded, so that only its temporary files are left to remove.
+    pub is_done: bool,
 }
 
 /// Comes before the inverse.
@@ -46,14 +51,15 @@ fn tag(token: u64) -> String {
     format!("set{token}")
 }
 
-/// Holds the top folders of these roots.
+/// Holds the top folders of these roots. They are locked by name, since another process may list them in another order.
 pub async fn lock_roots<'a>(
     workspace: &'a Workspace,
     host: &'a Host,
     roots: &BTreeSet<RootId>,
 ) -> Result<Locks<'a>, ChangeError> {
-    let tops: Vec<_> =
+    let mut tops: Vec<_> =
         roots.iter().map(|root| RootPath { root: *root, path: RelPathBuf::default() }).collect();
+    tops.sort_by_key(|top| workspace.root(top.root).names());
     Locks::take(
         workspace,
         host,
@@ -78,7 +84,7 @@ impl Journal {
                 return Err(ChangeError::new(&root.at(RelPathBuf::default()), cause));
             }
         }
-        Ok(Self { tag: tag(token), inverse })
+        Ok(Self { tag: tag(token), inverse, is_done: false })
     }
 
     /// Whether anything has the journal's name.
@@ -101,6 +107,20 @@ impl Journal {
         Ok(Self::parse(root, &bytes))
     }
 
+    /// From here on, nobody takes the change back.
+    pub fn mark_done(root: &Root) {
+        let journal = TempFile::at(root, path());
+        let marked = journal.open_to_write(RelPath::ROOT).and_then(|file| {
+            file.set_size(file.stat()?.size.saturating_sub(1))?;
+            file.sync()
+        });
+        if marked.is_ok() {
+            return journal.keep();
+        }
+        drop(journal);
+        _ = root.sync_folder(RelPath::ROOT);
+    }
+
     pub fn remove(root: &Root) {
         drop(TempFile::at(root, path()));
     }
@@ -110,9 +130,9 @@ impl Journal {
         if root.identity(&path()) != Ok(header.identity) {
             return None;
         }
-        let mut inverse = Inverse::decode(rest)?;
+        let (mut inverse, end) = Inverse::decode_start(rest)?;
         inverse.roots.get_mut(header.root)?.clone_from(&root.names()[0]);
-        Some(Self { tag: tag(header.token), inverse })
+        Some(Self { tag: tag(header.token), inverse, is_done: end.is_empty() })
     }
 }
 
@@ -123,7 +143,7 @@ async fn write_in(root: &Root, locks: &Locks<'_>, token: u64, inverse: &[u8]) ->
     // It holds lines of files that others may not read.
     _ = services::set_modes(locks.host, &[(journal.path(RelPath::ROOT), PRIVATE_FILE)]).await;
     let header = Header { identity: root.identity(&path())?, token, root: root.id.0 };
-    let bytes = [&postcard::to_allocvec(&header).unwrap_or_default(), inverse].concat();
+    let bytes = [&postcard::to_vec(&header).unwrap_or_default(), inverse, &[UNDER_WAY]].concat();
     file.write_all(0, &bytes, &|| locks.keep_alive())?;
     file.sync()?;
     _ = root.sync_folder(RelPath::ROOT);

@@ -9,9 +9,10 @@ use std::time::{Duration, Instant};
 use rootbound_wit::host::{Answer, Request, TempFileError, TempFileRequest};
 use rootbound_wit::tools::{Cause, WriteError};
 
+use super::outline::Outline;
 use super::services::place;
 use super::set::ChangeError;
-use crate::fs::{Lease, TempFile, temp_path};
+use crate::fs::{Kind, Lease, TempFile, temp_path};
 use crate::path::{RelPath, RootPath};
 use crate::pause::Host;
 use crate::workspace::Workspace;
@@ -105,6 +106,18 @@ impl<'a> Locks<'a> {
         while self.is_leased_by_another(folder) {
             self.keep_alive();
             Lease::wait_briefly(self.workspace.root(folder.root), &folder.path, started)?;
+        }
+        Ok(())
+    }
+
+    /// Waits for the writers that were at work inside a tree before the journal was there to keep them out.
+    pub fn wait_for_writers_in(&self, outline: &Outline) -> Result<(), Cause> {
+        for (folder, _) in outline.entries.iter().filter(|(_, stat)| stat.kind == Kind::Folder) {
+            let (root, started) = (self.workspace.root(folder.root), Instant::now());
+            while Lease::has_writer(root, &folder.path) {
+                self.keep_alive();
+                Lease::wait_briefly(root, &folder.path, started)?;
+            }
         }
         Ok(())
     }

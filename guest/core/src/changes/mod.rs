@@ -25,7 +25,7 @@ pub use inverse::Inverse;
 pub(crate) use inverse::Standing;
 pub(crate) use outline::Outline;
 pub use preview::Planned;
-pub use recover::recover;
+pub use recover::{Completed, Recovered, recover};
 pub use services::ModeChange;
 pub use set::{ChangeError, ChangeSet, FileChange};
 pub(crate) use tree::Tree;

@@ -105,9 +105,12 @@ impl<'a> Stager<'a> {
                 Ok(Staged::TempFile(top))
             }
             FileChange::Delete { outline, .. } => {
+                locks.wait_for_writers_in(outline)?;
                 self.check_removable(outline).map(|()| Staged::Nothing)
             }
-            FileChange::Move { .. } => Ok(Staged::Nothing),
+            FileChange::Move { outline, .. } => {
+                locks.wait_for_writers_in(outline).map(|()| Staged::Nothing)
+            }
         }
     }
 

@@ -75,6 +75,10 @@ impl File {
         self.0.stat()
     }
 
+    pub(crate) fn set_size(&self, size: u64) -> Result<(), FsError> {
+        self.0.set_size(size)
+    }
+
     pub(crate) fn sync(&self) -> Result<(), FsError> {
         self.0.sync()
     }

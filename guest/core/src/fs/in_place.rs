@@ -88,13 +88,19 @@ impl<'a> Lease<'a> {
         let temp = temp_path(folder);
         while root.exists(&temp) {
             if is_abandoned(root, &temp) {
-                _ = root.remove(&temp);
+                drop(TempFile::at(root, temp.clone()));
             }
             lease.keep_alive();
             keep_others();
             sleep_briefly(started)?;
         }
         Ok(lease)
+    }
+
+    /// Whether a writer of any host is at work in a folder, or has died there with a lease.
+    pub fn has_writer(root: &Root, folder: &RelPath) -> bool {
+        let marker = temp_path(folder);
+        Self::is_held(root, folder) || (root.exists(&marker) && !is_abandoned(root, &marker))
     }
 
     pub fn is_held(root: &Root, folder: &RelPath) -> bool {
@@ -239,13 +245,13 @@ fn clear_abandoned(root: &Root, folder: &RelPath) {
         let keep_alive =
             || _ = root.open_as(&lease, OpenMode::Write).and_then(|lease| lease.0.touch());
         let mut has_restored = false;
-        for (number, pair) in fields[1..].chunks_exact(2).enumerate() {
+        for (number, [identity, name]) in fields[1..].as_chunks().0.iter().enumerate() {
             let original = own_path(folder, token, "original", number);
             let claimed = own_path(folder, token, "claimed", number);
             // A writer may have died while it cleared this lease.
             let was_claimed =
                 is_sole_file(root, &claimed) && (has_restored || is_abandoned(root, &lease));
-            let Some(target) = stand_in_at(root, folder, pair[0], pair[1])
+            let Some(target) = stand_in_at(root, folder, identity, name)
                 .filter(|_| was_claimed || is_sole_file(root, &original))
             else {
                 continue;
@@ -265,7 +271,7 @@ fn clear_abandoned(root: &Root, folder: &RelPath) {
         }
         TempFile::remove_all_named(root, folder, &format!("{PREFIX}{token}-"));
     }
-    _ = root.remove(&lease);
+    drop(TempFile::at(root, lease));
 }
 
 fn read_lease(root: &Root, lease: &RelPath) -> Option<String> {

@@ -94,13 +94,13 @@ impl<'a> TempFile<'a> {
         self.root.rename(self.root.own(entry), &self.path)
     }
 
-    /// Removes it under another name, so that a part of it is never taken for the whole.
-    pub fn discard(mut self) {
-        let name = self.path.parent().join(&format!("{}-gone", self.path.name()));
+    /// Leaves it under another temporary name in its folder, and returns its path.
+    pub fn keep_as(mut self, name: &str) -> Result<RootPath, FsError> {
+        assert!(is_temporary(name));
         self.is_kept = true;
-        if self.root.rename(&self.path, &name).is_ok() {
-            drop(Self::at(self.root, name));
-        }
+        let path = self.path.parent().join(name);
+        self.root.rename(&self.path, &path)?;
+        Ok(self.root.at(path))
     }
 
     pub fn replace(mut self, target: &Writable) -> Result<(), Cause> {

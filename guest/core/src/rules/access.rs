@@ -173,6 +173,11 @@ impl Access {
         self.overlaps.iter().filter(|other| other.is_inner).map(|other| &*other.path).collect()
     }
 
+    /// Where this root is in those that hold it.
+    pub(crate) fn in_outer_roots(&self) -> Vec<&RelPath> {
+        self.overlaps.iter().filter(|other| !other.is_inner).map(|other| &*other.path).collect()
+    }
+
     /// The first verdict on a path from the other roots in which it lies.
     fn in_other_roots<'a, T>(
         &'a self,
@@ -188,7 +193,10 @@ impl Access {
                     is_folder,
                 )
             } else {
-                judge(&other.access, &other.path.extended(path), is_folder)
+                let of_folders_above =
+                    other.path.steps().find_map(|folder| judge(&other.access, folder, true));
+                of_folders_above
+                    .or_else(|| judge(&other.access, &other.path.extended(path), is_folder))
             }
         })
     }

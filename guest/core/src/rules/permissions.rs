@@ -24,12 +24,16 @@ enum Matcher {
     Texts { of_folders: bool, forms: Vec<(String, String)>, patterns: Vec<(LinePattern, bool)> },
 }
 
-/// The same rule for the real path, if the plain start of its glob leads through a link.
-pub fn through_links(root: &Root, permission: &Permission) -> Option<Permission> {
+/// A rule's glob as the path with which it starts, and the rest from the first name with a wildcard.
+pub fn split_glob(permission: &Permission) -> Option<(&str, &str)> {
     let Subject::Paths(glob) = &permission.subject else { return None };
     let special = glob.find(['*', '?', '[', '{', '(', '\\']);
-    let (start, rest) =
-        glob.split_at(special.map_or(glob.len(), |at| glob[..at].rfind('/').unwrap_or(0)));
+    Some(glob.split_at(special.map_or(glob.len(), |at| glob[..at].rfind('/').unwrap_or(0))))
+}
+
+/// The same rule for the real path, if the plain start of its glob leads through a link.
+pub fn through_links(root: &Root, permission: &Permission) -> Option<Permission> {
+    let (start, rest) = split_glob(permission)?;
     let real = root.resolve(start).ok().filter(|start| start.real != start.named)?.real;
     let glob = Glob::escape(real.as_str())
         + if real.is_root() { rest.trim_start_matches('/') } else { rest };

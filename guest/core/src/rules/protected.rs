@@ -3,14 +3,17 @@
 use std::cell::RefCell;
 
 use super::git_folder::GitFolder;
+use super::permissions::split_glob;
 use super::policy::Policy;
-use crate::fs::Root;
+use crate::fs::{ResolvedPath, Root};
 use crate::path::RelPath;
 
 /// The protected paths of a root, as they are during one call. Each is a canonical spelling, with its name for the user.
 #[derive(Default)]
 pub struct Protected {
     anywhere: Vec<(String, &'static str)>,
+    /// Where the root lies in the outermost root that holds it, since such names may begin above it.
+    in_outer_root: String,
     /// From the root on.
     fixed: Vec<(String, String)>,
     /// The folders and links through which those are reached.
@@ -18,12 +21,19 @@ pub struct Protected {
 }
 
 impl Protected {
-    /// `inner_roots` are written only as roots of their own.
-    pub fn find_all(root: &Root, policy: &Policy, inner_roots: &[&RelPath]) -> Self {
+    /// `inner_roots` are written only as roots of their own. `in_outer_roots` are this root's paths in those that hold it.
+    pub fn find_all(
+        root: &Root,
+        policy: &Policy,
+        inner_roots: &[&RelPath],
+        in_outer_roots: &[&RelPath],
+    ) -> Self {
+        let outermost = in_outer_roots.iter().max_by_key(|path| path.as_str().len());
         let anywhere = policy.protected_anywhere.iter().chain(policy.dependencies);
         let mut protected = Self {
             // `git~1` is the short name that Windows gives `.git`.
             anywhere: vec![(canonical(".git"), ".git"), (canonical("git~1"), ".git")],
+            in_outer_root: outermost.map_or_else(String::new, |path| path.with_slash()),
             ..Self::default()
         };
         protected.anywhere.extend(anywhere.map(|names| (canonical(names), *names)));
@@ -32,6 +42,16 @@ impl Protected {
         for file in configured.chain(policy.protected_anywhere.iter().copied()) {
             if let Some(path) = root.relative(file) {
                 protected.add(root, path, file);
+            }
+            for path in in_outer_roots.iter().filter_map(|own| file.strip_prefix(&own.with_slash()))
+            {
+                protected.add(root, path, file);
+            }
+        }
+        // A rule that is spelled through a link holds for its target only as long as the link is there.
+        for rule in &policy.permissions {
+            if let Some((start, _)) = split_glob(rule) {
+                protected.add_way(root, start, &format!("paths in {}", rule.source));
             }
         }
         for inner in inner_roots {
@@ -42,20 +62,27 @@ impl Protected {
 
     /// A rule file may itself be a link, whose target is then just as protected.
     fn add(&mut self, root: &Root, path: &str, name: &str) {
+        let target = self.add_way(root, path, name);
+        self.fixed.push((canonical(path), name.to_owned()));
+        self.fixed.extend(target.map(|target| (canonical(target.real.as_str()), name.to_owned())));
+    }
+
+    /// Returns where the path leads.
+    fn add_way(&mut self, root: &Root, path: &str, name: &str) -> Option<ResolvedPath> {
         let steps = RefCell::new(Vec::new());
         let target = root.resolve_guarded(path, |step, _| {
             steps.borrow_mut().push((canonical(step.as_str()), name.to_owned()));
             Ok(())
         });
         self.on_the_way.extend(steps.take());
-        self.fixed.push((canonical(path), name.to_owned()));
-        self.fixed.extend(target.map(|target| (canonical(target.real.as_str()), name.to_owned())));
+        target.ok()
     }
 
     /// The protected name that a path is, or lies in.
     pub fn holding(&self, path: &RelPath) -> Option<&str> {
+        let from_outermost = canonical(&[&self.in_outer_root, path.as_str()].concat());
         let path = canonical(path.as_str());
-        let anywhere = self.anywhere.iter().find(|(names, _)| path.contains(names));
+        let anywhere = self.anywhere.iter().find(|(names, _)| from_outermost.contains(names));
         let fixed = || self.fixed.iter().find(|(start, _)| path.starts_with(start));
         anywhere.map(|(_, name)| *name).or_else(|| Some(fixed()?.1.as_str()))
     }

@@ -16,7 +16,7 @@ pub struct WriteRules<'a> {
 
 impl Access {
     pub(crate) fn protected(&self, root: &Root) -> Protected {
-        Protected::find_all(root, &self.policy, &self.inner_roots())
+        Protected::find_all(root, &self.policy, &self.inner_roots(), &self.in_outer_roots())
     }
 }
 

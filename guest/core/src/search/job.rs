@@ -122,7 +122,7 @@ impl Findings {
 }
 
 pub fn pack(value: &impl Serialize) -> Vec<u8> {
-    postcard::to_allocvec(value).unwrap_or_default()
+    postcard::to_vec(value).unwrap_or_default()
 }
 
 /// Bytes that the host has damaged end the search.

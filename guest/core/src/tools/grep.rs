@@ -8,7 +8,7 @@ use rootbound_wit::tools::{
 use rootbound_wit::{invalid, limits};
 
 use crate::fs::{Chunks, Readable, ResolvedPath};
-use crate::path::{RelPathBuf, RootPath};
+use crate::path::{RelPath, RelPathBuf, RootPath};
 use crate::rules::{Need, is_in_git_folder};
 use crate::scope::Scope;
 use crate::search::{
@@ -53,8 +53,17 @@ async fn grep_in(
         vec![(first, Item::Text(permit, None))]
     };
     if request.path.is_none() {
-        let others = workspace.scopes()[1..].iter();
-        starts.extend(others.map(|scope| (scope, Item::Folder(RelPathBuf::default()))));
+        for other in &workspace.scopes()[1..] {
+            // Results show a root inside the first as a folder of that, so a filter must see it so too.
+            match first.root.path_of(&other.root) {
+                Some(inner) => starts.extend(
+                    first
+                        .find(inner.as_str(), Need::Content)
+                        .map(|_| (first, Item::Folder(inner.to_owned()))),
+                ),
+                None => starts.push((other, Item::Folder(RelPathBuf::default()))),
+            }
+        }
     }
     let result = GrepResult {
         location: start.location(&first.root),
@@ -69,7 +78,8 @@ async fn grep_in(
     let mut hits = Hits { result, workspace: workspace.clone(), permits: Vec::new() };
     let (mut omissions, mut rest) = (Omissions::default(), Vec::new());
     for (scope, item) in starts {
-        let mut tally = searcher.run(scope, item, Goal::Lines(hits.goal(scope, request))).await?;
+        let goal = Goal::Lines(hits.goal(scope, item.path(), request));
+        let mut tally = searcher.run(scope, item, goal).await?;
         omissions.append(std::mem::take(&mut tally.omissions).shown_from(&scope.root));
         rest.extend(
             tally
@@ -106,7 +116,7 @@ async fn grep_in(
 
 impl Hits {
     /// The request for one root, with what the roots before it have left of the budget.
-    fn goal(&self, scope: &Scope, request: &GrepRequest) -> GrepRequest {
+    fn goal(&self, scope: &Scope, start: &RelPath, request: &GrepRequest) -> GrepRequest {
         let mut goal = request.clone();
         // A filter may be given as an absolute path.
         if let Some(filter) = &request.filter
@@ -114,8 +124,9 @@ impl Hits {
         {
             goal.filter = Some(format!("/{rest}"));
         }
-        // An inner root is searched as a root of its own.
-        for inner in scope.access.inner_roots().into_iter().filter(|_| request.path.is_none()) {
+        // An inner root has a search of its own.
+        let inner_roots = scope.access.inner_roots().into_iter().filter(|_| request.path.is_none());
+        for inner in inner_roots.filter(|inner| *inner != start && inner.is_at_or_below(start)) {
             let filter = goal.filter.get_or_insert_default();
             *filter += &format!(",!/{}", Glob::escape(inner.as_str()));
         }
@@ -185,7 +196,7 @@ impl Hits {
             limits::CHANGED_FILE.check(file.stat().ok()?.size).ok()?;
             file.fingerprint().ok()
         })?;
-        Some((RootPath::clone(permit), fingerprint))
+        Some((self.workspace.in_innermost_root(permit), fingerprint))
     }
 }
 

@@ -18,7 +18,7 @@ use tokio::time::timeout;
 
 use super::approval::{self, Response, can_elicit};
 use super::retries::{self, Retries};
-use super::roots::{ROOTS_KEY, Roots};
+use super::roots::{self, ROOTS_KEY, Roots};
 use super::runtime::blocking;
 use super::{content, progress};
 use crate::backend::{Backend, Outcome, PendingChange, Watch};
@@ -108,9 +108,9 @@ impl ServerHandler for Handler {
         let started = Instant::now();
         let answer = |key: &str| request.input_responses.as_ref()?.get(key);
         let backend = if can_retry(&context) {
-            match self.roots.get_or_question(&context, answer(ROOTS_KEY)).await {
-                Ok(backend) => backend,
-                Err(question) => return Ok(question.into()),
+            match self.roots.get_with(&context, answer(ROOTS_KEY)).await {
+                Some(backend) => backend,
+                None => return Ok(roots::question().into()),
             }
         } else {
             self.roots.ask_and_get(&context).await

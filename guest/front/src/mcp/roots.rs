@@ -18,6 +18,8 @@ use super::runtime::blocking;
 use crate::backend::Backend;
 
 pub const ROOTS_KEY: &str = "roots";
+const NO_ANSWER: &str =
+    "The client did not say what its roots are. Start rootbound with --root DIR.";
 const ANSWER_TIME: Duration = Duration::from_secs(10);
 
 /// A session, or why there is none.
@@ -33,6 +35,11 @@ pub struct Roots {
     /// The URIs that the client last gave, and the session on them.
     of_client: Mutex<Option<(Vec<String>, Opened)>>,
     must_ask: AtomicBool,
+}
+
+pub fn question() -> InputRequiredResult {
+    let question = InputRequest::ListRoots(ListRootsRequest::default());
+    InputRequiredResult::new(Some([(ROOTS_KEY.to_owned(), question)].into()), None)
 }
 
 impl Roots {
@@ -95,31 +102,35 @@ impl Roots {
         if self.must_ask.swap(false, Ordering::SeqCst) {
             match timeout(ANSWER_TIME, context.peer.list_roots()).await {
                 Ok(Ok(answer)) => self.update(&mut known, answer, open).await,
-                _ => log::warn!("the client did not say what its roots are"),
+                // A client that has never had roots offers none.
+                Ok(Err(_)) if known.is_none() => {}
+                _ => {
+                    self.note_change();
+                    return Err(NO_ANSWER.to_owned());
+                }
             }
         }
         known.as_ref().map_or(&self.started, |(_, opened)| opened).clone()
     }
 
-    /// Since that revision, a call ends with the question, and the client sends it again with the answer.
-    pub async fn get_or_question(
-        &self,
-        context: &Context,
-        answer: Option<&Value>,
-    ) -> Result<Opened, InputRequiredResult> {
+    /// Since that revision, a call ends with the [`question`], and the client sends it again with the answer. `None` if
+    /// that must be asked first.
+    pub async fn get_with(&self, context: &Context, answer: Option<&Value>) -> Option<Opened> {
         let Some(open) = self.opener_for(context.client_capabilities().as_ref()) else {
-            return Ok(self.started.clone());
+            return Some(self.started.clone());
         };
         let mut known = self.of_client.lock().await;
         if let Some(answer) = answer {
-            let answer = serde_json::from_value(answer.clone()).unwrap_or_default();
+            let Ok(answer) = serde_json::from_value(answer.clone()) else {
+                return Some(Err(NO_ANSWER.to_owned()));
+            };
+            self.must_ask.store(false, Ordering::SeqCst);
             self.update(&mut known, answer, open).await;
         }
-        let question = || InputRequest::ListRoots(ListRootsRequest::default());
-        let opened = known.as_ref().map(|(_, opened)| opened.clone());
-        opened.ok_or_else(|| {
-            InputRequiredResult::new(Some([(ROOTS_KEY.to_owned(), question())].into()), None)
-        })
+        known
+            .as_ref()
+            .filter(|_| !self.must_ask.load(Ordering::SeqCst))
+            .map(|(_, opened)| opened.clone())
     }
 
     /// For a request that cannot ask.

@@ -73,6 +73,13 @@ impl Wording<'_> {
         let discard = self.about.spell("discard-unseen");
         match reason {
             Reason::Tool(cause) => self.cause(path, cause),
+            Reason::Unrecovered(why) => say(
+                format!(
+                    "An earlier change was cut off halfway, and must be taken back first. {}",
+                    self.cause(path, Cause::Io(why)).what
+                ),
+                "Tell the user. Every write tries again.",
+            ),
             Reason::Unread => say(
                 format!("{path} has not been read in this session."),
                 format!("Call {read} on it, then repeat this call."),

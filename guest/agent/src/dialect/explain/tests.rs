@@ -101,6 +101,7 @@ fn of_writing() -> Vec<Reason> {
             .map(Cause::from),
     );
     let unseen = [
+        Reason::Unrecovered("the disk is full".into()),
         Reason::Unread,
         Reason::Stale,
         Reason::Outdated { first_unseen: 7 },

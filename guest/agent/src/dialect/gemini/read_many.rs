@@ -14,6 +14,7 @@ use crate::call::Failure;
 use crate::dialect::about::About;
 use crate::dialect::layout::notes::{self, Advice};
 use crate::dialect::layout::readings;
+use crate::dialect::phrases;
 use crate::dialect::tool::{Context, Output, Tool};
 
 /// For the names of the files that do not fit.
@@ -111,7 +112,7 @@ fn end(context: &Context, many: &ManyFiles) -> Output {
     }
     .to_owned();
     let few = |paths: &[String], most| {
-        notes::first_few(paths.iter().map(|path| notes::short(path)), paths.len() as u64, most)
+        phrases::first_few(paths.iter().map(|path| phrases::short(path)), paths.len() as u64, most)
     };
     if !many.unread.is_empty() {
         text += &unread_note(context, many);
@@ -152,7 +153,7 @@ fn unread_note(context: &Context, ManyFiles { found, unread, .. }: &ManyFiles) -
         unread[named.len()..].iter().map(String::as_str),
         &[],
     );
-    let names = notes::first_few(named.into_iter(), unread.len() as u64, usize::MAX);
+    let names = phrases::first_few(named.into_iter(), unread.len() as u64, usize::MAX);
     notes::note(&format!(
         "Truncated at the limit for one reply. To go on, put these in include: {names}.{rest}"
     ))

@@ -2,18 +2,16 @@
 
 use std::cmp::Reverse;
 
-use rootbound_text::lines;
-use rootbound_text::names::on_one_line;
 use rootbound_wit::tools::{
     FolderCount, GlobRequest, GlobResult, Location, Omission, PassedOver, Skip,
 };
 
+use crate::dialect::phrases::{first_few, short};
 use crate::dialect::tool::{Context, Output};
 use rootbound_core::search;
 
 const LISTED_SKIPS: usize = 10;
 const LISTED_PATHS: usize = 4;
-const PATH_CHARACTERS: usize = 200;
 
 pub fn note(text: &str) -> String {
     format!("\n\n[{text}]")
@@ -184,18 +182,4 @@ fn skips(heading: &str, skipped: &[Skip]) -> String {
         "{heading}: {}",
         first_few(skipped.iter().map(name), skipped.len() as u64, LISTED_SKIPS)
     ))
-}
-
-/// Up to `most` of `total` items, and how many more there are.
-pub fn first_few(items: impl Iterator<Item = String>, total: u64, most: usize) -> String {
-    let shown: Vec<_> = items.take(most).collect();
-    match total - shown.len() as u64 {
-        0 => shown.join(", "),
-        more => format!("{}, and {more} more", shown.join(", ")),
-    }
-}
-
-pub fn short(path: &str) -> String {
-    let path = on_one_line(path);
-    lines::clip(&path, PATH_CHARACTERS, || path.len()..path.len())
 }

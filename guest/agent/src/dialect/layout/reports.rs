@@ -4,7 +4,8 @@ use rootbound_text::lines;
 use rootbound_wit::session::Part;
 use rootbound_wit::tools::{Caveat, ChangeReport, ChangedFile};
 
-use super::notes::{self, short};
+use super::notes;
+use crate::dialect::phrases::short;
 use crate::dialect::tool::{Context, Output};
 
 const LISTED_FILES: usize = 50;

@@ -236,10 +236,12 @@ impl Settings {
             || self.own_files().any(|file| {
                 names_whole(file, "/tools/allowed") || names_whole(file, "/tools/core")
             });
-        self.layout.may_skip_approval
-            && is_allowed
-            && !self.own_files().any(|file| file.lists("/tools/confirmationRequired", tool))
-            && !self.policies.ask_for(tool)
+        self.layout.may_skip_approval && is_allowed && !self.demands_approval(tool)
+    }
+
+    pub fn demands_approval(&self, tool: &About) -> bool {
+        self.own_files().any(|file| file.lists("/tools/confirmationRequired", tool))
+            || self.policies.ask_for(tool)
     }
 
     pub fn allows_correction(&self) -> bool {
