@@ -55,10 +55,7 @@ fn changes_of_any_process_are_listed_and_taken_back() {
     let unasked = command(&tree, "undo");
     assert_eq!((unasked.code, tree.text("a").as_str()), (1, "two\nthree\n"));
     assert_has(&unasked.stdout, "-two\n-three\n+one\n");
-    assert_has(
-        &command(&tree, "undo 00000000 --approve auto").stderr,
-        "id is not that of a change",
-    );
+    assert_has(&command(&tree, "undo 00000000 --approve auto").stderr, "is not that of a change");
     let undo = |row: &Value| {
         command(&tree, &format!("undo {} --approve auto", row["id"].as_str().unwrap()))
     };

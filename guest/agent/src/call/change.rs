@@ -128,7 +128,7 @@ impl Call {
                             request.intent,
                             file.amended,
                         );
-                        self.written.borrow_mut().push(written);
+                        self.written.borrow_mut().extend(written);
                     }
                     return Ok(Changed { files, report: planned.report });
                 }

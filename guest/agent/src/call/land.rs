@@ -90,7 +90,10 @@ impl Call {
             undoes,
             followed: followed(&set),
         };
-        self.land(&mut planned, landing).await.map_err(|error| self.failure(error))?;
+        let split = self.land(&mut planned, landing).await.map_err(|error| self.failure(error))?;
+        if !split.is_empty() {
+            planned.report.caveats.push(Caveat::HardLinkSplit);
+        }
         Ok(planned.report)
     }
 

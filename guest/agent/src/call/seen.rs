@@ -97,14 +97,14 @@ pub fn check_dropped(
     }
 }
 
-/// What the model knows of a file once a plan is written.
+/// What the model knows of a file once a plan is written. `None` if it still counts as unread.
 pub fn after_writing(
     known: Option<ReadRecord>,
     target: &Target,
     plan: &Plan,
     intent: Intent,
     amended: bool,
-) -> Shown {
+) -> Option<Shown> {
     let only_changed = || LineSet::default().after(&plan.hunks);
     let (lines, doubt) = match (intent, &known) {
         (Intent::Cell(_), _) => {
@@ -112,14 +112,15 @@ pub fn after_writing(
         }
         (Intent::Write(_), _) => (LineSet::all(), None),
         _ if target.text().is_none() => (LineSet::all(), None),
+        (Intent::Append(_), None) => return None,
         (_, None) => (only_changed(), None),
         (_, Some(record)) if is_current(known.as_ref(), target) => {
             (record.lines.after(&plan.hunks), record.doubt)
         }
         (_, Some(_)) => (only_changed(), Some(Doubt::Outdated)),
     };
-    Shown {
+    Some(Shown {
         file: RootPath::clone(&target.file),
         record: ReadRecord { fingerprint: plan.fingerprint(), lines, doubt },
-    }
+    })
 }

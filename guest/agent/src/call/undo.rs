@@ -23,8 +23,9 @@ impl Call {
         self.begin_write(conditions).await?;
         let at = |cause: Cause| Failure::from(cause.at(path.unwrap_or_default()));
         let entries = self.history_entries().await.map_err(at)?;
-        if id.is_some_and(|id| entries.iter().all(|entry| entry.id != id)) {
-            return Err(at(invalid("id", "is not that of a change in the history")));
+        if let Some(id) = id.filter(|id| entries.iter().all(|entry| entry.id != *id)) {
+            let problem = format!("{id:?} is not that of a change which rootbound log lists");
+            return Err(at(invalid("id", problem)));
         }
         let spellings = path.map(|path| self.workspace.spellings(path));
         for entry in history::standing(entries) {

@@ -145,6 +145,14 @@ impl ReplaceInFiles {
         } else if found.skipped.is_empty() {
             let options = [
                 (self.regex != Some(true), "it is literal text unless regex is true"),
+                (
+                    self.regex == Some(true) && !self.pattern.contains("\\n"),
+                    "a regex stays within one line unless it spells out \\n",
+                ),
+                (
+                    self.pattern.contains('\r') || self.pattern.contains("\\r"),
+                    "CRLF is matched as LF and never converted",
+                ),
                 (self.case_sensitive != Some(false), "case counts"),
                 (self.whole_word == Some(true), "only whole words match"),
             ];

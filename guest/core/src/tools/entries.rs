@@ -138,6 +138,9 @@ fn split<'a>(
     workspace: &'a Workspace,
     path: &str,
 ) -> Result<(&'a Scope, ResolvedPath, String), Cause> {
+    if path.is_empty() {
+        return Err(invalid("path", "must not be empty"));
+    }
     let root = &workspace.first().root;
     root.check_spelling(path)?;
     let path = root.with_slashes(path);

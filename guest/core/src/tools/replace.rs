@@ -31,6 +31,10 @@ impl<'a> Replacing<'a> {
         if request.pattern.is_empty() {
             return Err(invalid("pattern", "must not be empty"));
         }
+        let is_plain = request.regex != Some(true) && request.ignore_case != Some(true);
+        if is_plain && request.pattern == request.replacement {
+            return Err(invalid("replacement", "is the same as pattern, so it makes no change"));
+        }
         limits::PATTERN.check(request.pattern.len())?;
         let options = ReplaceOptions {
             pattern: PatternOptions {
@@ -87,10 +91,14 @@ impl<'a> Replacing<'a> {
                 all.skipped.push(Skip { path: path.clone(), reason: reason.to_owned() })
             };
             let target = match Target::open(workspace, path) {
-                Err(Cause::Path(PathError::Protected(_) | PathError::ReadOnlyRoot))
+                Err(Cause::Path(error @ (PathError::Protected(_) | PathError::ReadOnlyRoot)))
                     if *path != found.location.real_path =>
                 {
-                    skip("protected");
+                    skip(if error == PathError::ReadOnlyRoot {
+                        "read-only root"
+                    } else {
+                        "protected"
+                    });
                     continue;
                 }
                 outcome => outcome.map_err(|cause| cause.at(path))?,

@@ -45,6 +45,10 @@ impl Replacer {
         replacement: &str,
         options: ReplaceOptions,
     ) -> Result<Self, ReplaceError> {
+        if pattern != replacement && with_lf(pattern) == with_lf(replacement) {
+            let problem = "differs from pattern only in line endings, which no tool converts";
+            return Err(ReplaceError::Replacement(problem.to_owned()));
+        }
         let (pattern, replacement) = (with_lf(pattern), with_lf(replacement));
         let is_literal = options.pattern.fixed_string;
         let source = match (is_literal, options.whole_word) {
@@ -171,6 +175,7 @@ mod tests {
             ("foo foobar foob", "foo|foobar", "x", "rw", "x x foob"),
             ("a=b", r"(\w)=(?<right>\w)", "${right}$1st$$ $&$", "r", "bast$ a=b$"),
             ("a \nb;\n", r"\s+$|[^;\n]*;", "", "r", "a\n\n"),
+            ("a", "(a)", "$1${\\}n\n", "r", "a\\n\n"),
             ("ab cb", r"(?<=a)b", "x", "r", "ax cb"),
             ("a\nb\na\n", "a\r\nb", "c", "", "c\na\n"),
             ("import a\nx\n", r"^import .*\n", "", "r", "x\n"),
@@ -180,8 +185,8 @@ mod tests {
     }
 
     #[test]
-    fn a_group_that_is_not_there_is_refused() {
-        for replacement in ["$2", "$name", "${x}", r"\1", r"\g<1>"] {
+    fn an_unknown_group_and_an_ambiguous_escape_are_refused() {
+        for replacement in ["$2", "$name", "${x}", r"\0", r"\1", r"\g<1>", r"$1\n", r"\t"] {
             let outcome = replaced("a", "(a)", replacement, "r");
             assert!(matches!(outcome, Err(ReplaceError::Replacement(_))), "{replacement}");
         }

@@ -1,7 +1,8 @@
 //! The text that takes the place of a match, with its groups.
 //!
 //! The regex crates put nothing for a group that does not exist, and read `$1st` as a group called `1st`. Across many
-//! files that is silent damage, so this refuses the first and reads the second as people mean it.
+//! files that is silent damage, so this refuses the first and reads the second as people mean it. It also refuses `\n`,
+//! which is a line break to sed and Python, and two characters to JavaScript.
 
 use fancy_regex::{Captures, Regex};
 
@@ -19,6 +20,9 @@ impl Template {
 
     /// Fails with a phrase that says what is wrong.
     pub fn parse(text: &str, regex: &Regex) -> Result<Self, String> {
+        if [r"\n", r"\r", r"\t"].iter().any(|escape| text.contains(escape)) {
+            return Err(r"has \n, \r or \t, which can mean two things. Send the line break or tab itself, or write ${\} for the backslash".to_owned());
+        }
         let mut parts = Vec::new();
         let mut rest = text;
         while let Some((before, after)) = rest.split_once('$') {
@@ -28,11 +32,15 @@ impl Template {
                 rest = after.strip_prefix('$').unwrap_or(after);
                 continue;
             };
+            rest = after_name;
+            if name == "\\" {
+                parts.push(Part::Text(name.to_owned()));
+                continue;
+            }
             let group = group_number(name, regex).ok_or_else(|| {
                 format!("uses the group {name}, which the pattern does not have. Write $$ for a dollar sign")
             })?;
             parts.push(Part::Group(group));
-            rest = after_name;
         }
         parts.push(Part::Text(rest.to_owned()));
         let uses_groups = parts.iter().any(|part| matches!(part, Part::Group(_)));
@@ -76,6 +84,6 @@ fn group_number(name: &str, regex: &Regex) -> Option<usize> {
 /// As sed and Python write one.
 fn has_backslash_group(text: &str) -> bool {
     let starts_group =
-        |rest: &str| rest.starts_with(|c| matches!(c, '1'..='9')) || rest.starts_with("g<");
+        |rest: &str| rest.starts_with(|c| matches!(c, '0'..='9')) || rest.starts_with("g<");
     text.split('\\').skip(1).any(starts_group)
 }

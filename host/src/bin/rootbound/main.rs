@@ -31,6 +31,9 @@ enum Action {
     Undo {
         /// Another change, as `rootbound log` shows it
         id: Option<String>,
+        /// Take back the latest change that touched this file or folder
+        #[arg(long, conflicts_with = "id")]
+        path: Option<String>,
         /// Print the diff and write nothing
         #[arg(long)]
         dry_run: bool,
@@ -53,10 +56,10 @@ fn main() -> ExitCode {
     let written = match Cli::parse().action {
         Action::Shared(command) => return exit_code(command.run()),
         Action::Log(options) => log::print(&options).map_err(|error| error.to_string()),
-        Action::Undo { id, dry_run, mut common } => {
+        Action::Undo { id, path, dry_run, mut common } => {
             // The agent's list of tools is for the model.
             common.tools = Some(vec!["undo".to_owned()]);
-            let call = Call::of("undo", &json!({"id": id}), dry_run);
+            let call = Call::of("undo", &json!({"id": id, "path": path}), dry_run);
             return exit_code(Command::Call { call, common: *common }.run());
         }
         Action::Export { folder } => export(&folder)

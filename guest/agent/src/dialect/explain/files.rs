@@ -65,7 +65,7 @@ impl Wording<'_> {
             PathError::ReadOnlyRoot => say(format!("{path} lies in a read-only root."), TELL_USER),
             PathError::IsRoot => say(
                 format!("{path} is a root, which is never moved or deleted."),
-                "Name something in it.",
+                "Name something in a root that may be written.",
             ),
             PathError::HoldsProtected(rule) => say(
                 format!(
@@ -79,14 +79,18 @@ impl Wording<'_> {
     pub(super) fn undo_error(&self, path: &str, error: UndoError) -> Explanation {
         let Vocabulary { read, edit, .. } = self.vocabulary;
         match error {
-            UndoError::Nothing if path.is_empty() => say("No change is left to take back.", ""),
+            UndoError::Nothing if path.is_empty() => {
+                say(format!("No change is left to take back in {}.", self.absolute("")), "")
+            }
             UndoError::Nothing => say(format!("No change to {path} is left to take back."), ""),
             UndoError::LaterWork(file) => say(
                 format!(
                     "{} has changed since, and taking the change back would lose that work.",
                     on_one_line(&file)
                 ),
-                format!("Call {read} on it, and put back what is needed with {edit}."),
+                format!(
+                    "If it is a new file, move it away and repeat this call. Otherwise call {read} on it, and put back what is needed with {edit}. For an earlier change, name one of its files in path."
+                ),
             ),
             UndoError::NotKept(what) => say(
                 format!("No copy is kept from before the latest change, {what}."),

@@ -105,6 +105,9 @@ pub fn notes(report: &ChangeReport) -> String {
             Caveat::ModeNotSet => {
                 "\n\nNote: This host cannot set file modes. If one matters, ask the user to run chmod."
             }
+            Caveat::HardLinkSplit => {
+                "\n\nNote: A file had other hard links. Each changed path now has a copy of its own."
+            }
             Caveat::LinkMoved => {
                 "\n\nNote: The link keeps its relative target, which now starts at its new folder."
             }
