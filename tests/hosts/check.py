@@ -101,7 +101,7 @@ def stock_invokes_each_typed_function(root: Path) -> None:
         ('move-file("new.txt", "d/moved.txt")', 'move-from("new.txt")'),
         ('replace-in-files({pattern: "five", replacement: "5"})', "+5!"),
         ('delete-file({path: "d", recursive: some(true)})', '"d/moved.txt"'),
-        ("undo()", "cause: undo(nothing)"),
+        ("undo(none)", "cause: undo(nothing)"),
         ('read-file({path: "../secret"})', "cause: path(outside-root)"),
     ]:
         has(
