@@ -41,4 +41,4 @@ fuzz seconds="120":
 package: build
     mkdir -p host/packaged
     cp target/rootbound.wasm host/packaged/
-    cargo package --allow-dirty --no-verify --package rootbound-wit --package rootbound-front --package rootbound
+    cargo package --allow-dirty --no-verify --package rootbound-wit --package rootbound-text --package rootbound-front --package rootbound

@@ -16,12 +16,13 @@ use crate::code_cache;
 use crate::engine::Engine;
 use crate::error::Error;
 use crate::history::{History, Recorder};
+use crate::index::Index;
 use crate::indexing::Indexing;
 use crate::model::Model;
 use crate::outside::{self, AgentFileReader, Git, real_path, with_slashes};
 use crate::root::{Root, Roots};
 use crate::sandbox::Bounds;
-use crate::session::{Session, SharedState, WorkerSpec};
+use crate::session::{Searches, Session, SharedState, WorkerSpec};
 use crate::threads::outside_async;
 use crate::workspace::{Approver, Workspace};
 
@@ -38,6 +39,7 @@ pub struct Builder {
     engine: Option<Engine>,
     compiler: Option<Command>,
     indexing: Indexing,
+    index_folder: Option<PathBuf>,
     history: Option<History>,
     reads_user_files: bool,
     takes_agent_roots: bool,
@@ -65,6 +67,7 @@ impl Builder {
             engine: None,
             compiler: None,
             indexing: Indexing::default(),
+            index_folder: None,
             history: None,
             reads_user_files: true,
             takes_agent_roots: false,
@@ -155,6 +158,16 @@ impl Builder {
         Self { indexing, ..self }
     }
 
+    /// Saves the search index in this folder, so that a later process need not build it. Keep the folder private.
+    pub fn index_folder(self, folder: impl Into<PathBuf>) -> Self {
+        Self { index_folder: Some(folder.into()), ..self }
+    }
+
+    /// Saves the search index in the user's cache folder, as the binary does.
+    pub fn index_in_user_cache(self) -> Self {
+        Self { index_folder: code_cache::folder_outside(&[]), ..self }
+    }
+
     /// Reads neither the agent's settings nor git's from the home folder or the system.
     pub fn without_user_files(self) -> Self {
         Self { reads_user_files: false, ..self }
@@ -217,11 +230,12 @@ impl Builder {
         }
         config.root = Some(named[0].folder.clone());
         config.other_roots = named;
-        // Compiled code runs outside the sandbox, and the history holds what files were. No tool may touch either.
+        // Compiled code runs outside the sandbox, and the history and the index tell of files. No tool may touch them.
         let histories = History::usual_folders()
             .chain(self.history.iter().map(|history| history.folder().to_owned()));
         let private = code_cache::all_folders()
             .chain(engine.cache.clone())
+            .chain(self.index_folder.clone())
             .chain(histories)
             .map(|folder| real_path(&folder));
         let is_in_reach = |folder: &PathBuf| {
@@ -231,7 +245,9 @@ impl Builder {
         let history = self.history.map(|history| Recorder::new(history, &roots));
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let scanners = self.scanners.unwrap_or_else(cores).clamp(1, MOST_SCANNERS) as u32;
-        let indexing = if config.is_one_shot() { Indexing::Off } else { self.indexing };
+        let index_folder = self.index_folder.filter(|_| self.indexing != Indexing::Off);
+        let index = Index::new(index_folder.as_deref(), &project, config.dialect);
+        let searches = Searches::new(index, self.indexing, config.is_one_shot());
         let spec = WorkerSpec {
             agent_files: AgentFileReader::new(
                 &project,
@@ -249,6 +265,7 @@ impl Builder {
                 modes: cfg!(unix),
                 history: history.is_some(),
                 scanners,
+                sift: cfg!(unix),
                 shared_state: true,
             },
             engine,
@@ -256,7 +273,7 @@ impl Builder {
             bounds,
             config,
         };
-        Session::open(spec, state, facts.effects, model, history, indexing)
+        Session::open(spec, state, facts.effects, model, history, searches)
     }
 }
 

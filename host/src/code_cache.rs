@@ -31,6 +31,13 @@ pub fn all_folders() -> impl Iterator<Item = PathBuf> {
         .map(|folder| real_path(&folder))
 }
 
+/// A private folder that is the same for all of the user's processes, whatever their variables.
+#[cfg(target_os = "linux")]
+pub fn common_folder() -> Option<PathBuf> {
+    Some(Path::new("/tmp").join(temporary_name()))
+        .filter(|folder| make_private(folder).unwrap_or(false))
+}
+
 pub fn folder_outside(roots: &[&Path]) -> Option<PathBuf> {
     usable_folders().find(|folder| {
         !roots.iter().any(|root| real_path(folder).starts_with(root))

@@ -46,7 +46,13 @@ mod engine;
 mod error;
 #[cfg(unix)]
 mod fast_reads;
+#[cfg(unix)]
+mod file_status;
+#[cfg(unix)]
+mod file_systems;
 mod history;
+#[cfg_attr(not(unix), path = "no_index.rs")]
+mod index;
 mod indexing;
 mod instance;
 #[cfg(unix)]
@@ -61,6 +67,8 @@ mod outside;
 mod root;
 mod sandbox;
 mod session;
+#[cfg(unix)]
+mod siblings;
 mod stamp;
 #[cfg_attr(not(unix), path = "no_temp_files.rs")]
 mod temp_files;

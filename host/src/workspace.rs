@@ -58,10 +58,10 @@ impl Workspace {
         running.await.unwrap_or_else(|error| std::panic::resume_unwind(error.into_panic()))
     }
 
-    /// Blocks until the index that a search has begun is complete. Searches are right without this; it
-    /// serves to measure them.
+    /// Builds the index now, and blocks until it is complete. Searches are right without this.
     pub fn wait_for_index(&self) {
-        outside_async(|| self.session.wait_for_index());
+        // Whatever stops it, the next call reports.
+        _ = outside_async(|| self.session.wait_for_index());
     }
 
     fn reply(&self, call: &Call, watch: &Watch) -> Reply {

@@ -28,8 +28,10 @@ const WORDS: [&str; 14] = [
     "(",
     "42",
 ];
-const GAPS: [&str; 7] = [" ", "  \t", "\u{A0}", "", "\n", "\r\n", "_"];
-const ATOMS: [&str; 14] = [
+const GAPS: [&str; 9] = ["，", "->", " ", "  \t", "\u{A0}", "", "\n", "\r\n", "_"];
+const ATOMS: [&str; 16] = [
+    r"\B",
+    "[-，>]+",
     r"\s+",
     r"\s*",
     " ",
@@ -69,6 +71,7 @@ enum Step {
     },
     Remove(&'static str),
     SwapFolders,
+    SaveIndex,
     IgnoreLogs(bool),
     Search(String),
 }
@@ -83,6 +86,7 @@ fn step() -> impl Strategy<Value = Step> {
         5 => write.prop_map(|(path, text, encoding, before_border)| Step::Write { path, text, encoding, before_border }),
         1 => select(&PATHS[..]).prop_map(Step::Remove),
         1 => Just(Step::SwapFolders),
+        2 => Just(Step::SaveIndex),
         1 => any::<bool>().prop_map(Step::IgnoreLogs),
         6 => prop::collection::vec(atom, 1..4).prop_map(|atoms| Step::Search(atoms.concat())),
     ]
@@ -127,6 +131,8 @@ fn run(steps: Vec<Step>) {
     ]);
     // More items than a search takes on alone, so that the work is shared out.
     (0..100).for_each(|n| tree.put(format!("empty-{n}"), ""));
+    // Enough for an index to be saved. It is a hole, so it is binary and takes no room.
+    fs::File::create(tree.root.join("large")).unwrap().set_len(20 << 20).unwrap();
     ["a", "e"].iter().for_each(|folder| fs::create_dir(tree.root.join(folder)).unwrap());
     let open = |indexing, threads| {
         tree.builder(Dialect::Qwen).indexing(indexing).search_threads(threads).open().unwrap()
@@ -134,6 +140,11 @@ fn run(steps: Vec<Step>) {
     let plain = open(Indexing::Off, 1);
     let others: [Workspace; 3] =
         [open(Indexing::Off, 3), open(Indexing::Watch, 2), open(Indexing::Sweep, 1)];
+    // It is not there while files change.
+    let restarted = || {
+        let builder = tree.builder(Dialect::Qwen).index_folder(tree.base.join("cache"));
+        builder.configure(|config| config.one_shot = Some(true)).open().unwrap()
+    };
     let (mut files, mut ignores_logs) = (BTreeMap::new(), false);
     for step in steps {
         match step {
@@ -146,6 +157,11 @@ fn run(steps: Vec<Step>) {
                 .remove(path)
                 .iter()
                 .for_each(|_| fs::remove_file(tree.root.join(path)).unwrap()),
+            Step::SaveIndex => {
+                _ = fs::remove_dir_all(tree.base.join("cache"));
+                super::settle();
+                restarted().wait_for_index();
+            }
             Step::SwapFolders => {
                 [("a", "t"), ("e", "a"), ("t", "e")].iter().for_each(|(from, to)| {
                     fs::rename(tree.root.join(from), tree.root.join(to)).unwrap()
@@ -179,7 +195,7 @@ fn run(steps: Vec<Step>) {
                     expected(&files, &pattern, ignores_logs),
                     "{pattern}"
                 );
-                for other in &others {
+                for other in others.iter().chain([&restarted()]) {
                     assert_eq!(other.ok("grep_search", grep.clone()), found);
                     assert_eq!(other.ok("glob", glob.clone()), plain.ok("glob", glob.clone()));
                     other.wait_for_index();

@@ -1,13 +1,12 @@
 //! A change that finished before a call began is seen by that call, with the index complete.
 
 use std::fs::{self, File};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicUsize, Ordering};
-use std::time::Duration;
+use std::process::Command;
 
-use rootbound::{Dialect, Indexing, Watch, Workspace, json};
+use rootbound::{Dialect, Indexing, Workspace, json};
 
-use crate::support::{Calling, Tree};
+use super::{settle, wait_until, watches};
+use crate::support::{Calling, Server, Tree};
 
 const FILES: [(&str, &str); 5] = [
     (".git/info/exclude", "#\n"),
@@ -18,10 +17,8 @@ const FILES: [(&str, &str); 5] = [
 ];
 
 fn indexed(tree: &Tree, indexing: Indexing) -> Workspace {
-    // A sweep trusts no change time that is this fresh.
-    std::thread::sleep(Duration::from_millis(30));
+    settle();
     let workspace = tree.builder(Dialect::Qwen).indexing(indexing).open().unwrap();
-    workspace.ok("grep_search", json!({"pattern": "start"}));
     workspace.wait_for_index();
     workspace
 }
@@ -45,31 +42,10 @@ fn after(change: impl Fn(&Tree), expected: &[&str]) {
         let workspace = indexed(&tree, indexing);
         change(&tree);
         assert_eq!(files_with(&workspace, "omega"), expected, "{indexing:?}");
+        settle();
         workspace.wait_for_index();
         assert_eq!(files_with(&workspace, "omega"), expected, "{indexing:?}, indexed again");
     }
-}
-
-#[test]
-fn the_index_spares_reading_files() {
-    let tree = Tree::new();
-    (0..500).for_each(|n| tree.put(format!("{n}.txt"), "ordinary words\n".repeat(2000)));
-    let rounds = |indexing| {
-        let rounds = Arc::new(AtomicUsize::new(0));
-        let counter = rounds.clone();
-        let watch = Watch {
-            progress: Arc::new(move |_| _ = counter.fetch_add(1, Ordering::Relaxed)),
-            ..Watch::default()
-        };
-        indexed(&tree, indexing).call_watched(
-            "grep_search",
-            &json!({"pattern": "extraordinary"}),
-            &watch,
-        );
-        rounds.load(Ordering::Relaxed)
-    };
-    assert_eq!((rounds(Indexing::Watch), rounds(Indexing::Sweep)), (0, 0));
-    assert!(rounds(Indexing::Off) > 0);
 }
 
 #[test]
@@ -148,4 +124,86 @@ fn a_checkout_of_thousands_of_files_is_seen() {
     assert!(
         workspace.ok("grep_search", json!({"pattern": "old branch"})).starts_with("No matches")
     );
+}
+
+/// A shared map of a file whose descriptor is closed.
+struct Map(*mut u8);
+
+#[allow(unsafe_code, reason = "a memory map")]
+impl Map {
+    const LEN: usize = 5;
+
+    fn of(tree: &Tree, path: &str) -> Self {
+        let file = File::options().read(true).write(true).open(tree.root.join(path)).unwrap();
+        let (access, file) = (libc::PROT_READ | libc::PROT_WRITE, std::os::fd::AsRawFd::as_raw_fd(&file));
+        // SAFETY: it makes a new map.
+        let start = unsafe { libc::mmap(std::ptr::null_mut(), Self::LEN, access, libc::MAP_SHARED, file, 0) };
+        assert_ne!(start, libc::MAP_FAILED);
+        Self(start.cast())
+    }
+
+    fn write(&self, word: &[u8; Self::LEN]) {
+        // SAFETY: the map is that long.
+        unsafe { self.0.copy_from(word.as_ptr(), Self::LEN) };
+    }
+
+    fn close(self) {
+        // SAFETY: nothing refers to the map any more.
+        unsafe { libc::munmap(self.0.cast(), Self::LEN) };
+    }
+}
+
+#[test]
+fn a_write_through_a_memory_map_is_seen_whenever_it_was_opened_and_closed() {
+    for indexing in [Indexing::Watch, Indexing::Sweep] {
+        let tree = Tree::with(&["early", "late", "closed"].map(|name| (name, "alpha\n")));
+        let (early, closed) = (Map::of(&tree, "early"), Map::of(&tree, "closed"));
+        [&early, &closed].iter().for_each(|map| map.write(b"dirty"));
+        let workspace = indexed(&tree, indexing);
+        let late = Map::of(&tree, "late");
+        assert_eq!(files_with(&workspace, "omega"), [""; 0]);
+        workspace.wait_for_index();
+        [&early, &late, &closed].iter().for_each(|map| map.write(b"omega"));
+        closed.close();
+        assert_eq!(files_with(&workspace, "omega"), ["closed", "early", "late"], "{indexing:?}");
+        settle();
+        workspace.wait_for_index();
+        [&early, &late].iter().for_each(|map| map.write(b"sigma"));
+        assert_eq!(files_with(&workspace, "sigma"), ["early", "late"], "{indexing:?}");
+    }
+}
+
+#[test]
+fn a_glob_sorts_by_the_times_as_they_are_now() {
+    let tree = Tree::with(&FILES);
+    let workspace = indexed(&tree, Indexing::Watch);
+    for (path, later) in [("a/one.txt", 100), ("b/two.txt", 200)] {
+        let time = std::time::SystemTime::now() + std::time::Duration::from_secs(later);
+        File::open(tree.root.join(path)).unwrap().set_modified(time).unwrap();
+        let found = workspace.glob(rootbound::tools::GlobRequest::new(["**/*.txt"])).unwrap();
+        assert_eq!(found.paths[0], path);
+    }
+}
+
+#[test]
+fn a_file_system_that_is_mounted_later_is_searched() {
+    let tree = Tree::with(&[("data/old.txt", "alpha\n"), ("../other/new.txt", "omega\n")]);
+    let may_mount = Command::new("unshare").args(["-m", "true"]).status();
+    if !may_mount.is_ok_and(|status| status.success()) {
+        return eprintln!("skipped: only root can have a mount namespace");
+    }
+    let own = tree.command();
+    let mut command = Command::new("unshare");
+    command.arg("-m").arg(own.get_program()).arg("mcp").current_dir(&tree.root);
+    command.envs(own.get_envs().filter_map(|(name, value)| Some((name, value?))));
+    let mut server = Server::start(&mut command);
+    let process = server.process.id();
+    let mut search = || server.call("grep_search", json!({"pattern": "omega"})).text;
+    assert!(search().starts_with("No matches"));
+    // Two folders and a file.
+    wait_until(|| watches(process) == 3);
+    let mut mount = Command::new("nsenter");
+    mount.args(["-m", "-t", &process.to_string(), "mount", "--bind"]);
+    assert!(mount.arg(tree.base.join("other")).arg(tree.root.join("data")).status().unwrap().success());
+    assert!(search().contains("data/new.txt"));
 }

@@ -119,6 +119,7 @@ impl Services {
         modes: false,
         history: false,
         scanners: 0,
+        sift: false,
         shared_state: false,
     };
 }

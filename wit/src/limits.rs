@@ -79,9 +79,15 @@ pub const PAUSED_CALLS: usize = 256;
 pub const AWAITED_RETRIES: usize = 64;
 /// After this long, a call that waits for an answer may be forgotten.
 pub const PAUSE_TIME: Duration = Duration::from_secs(3600);
-/// The filters of a search index. Files that do not fit are scanned.
+/// The part of a root's search index that is kept in memory. Files that do not fit are scanned.
 pub const INDEX_BYTES: usize = 256 << 20;
-/// The paths of one root whose changes rootbound's host follows for the index. The rest are scanned.
+/// The part that is saved.
+pub const SAVED_INDEX_BYTES: usize = 1 << 30;
+/// The saved indexes of all roots.
+pub const ALL_INDEXES_BYTES: u64 = 2 << 30;
+/// After this long without use, a saved index is removed.
+pub const INDEX_AGE: Duration = Duration::from_secs(30 * 24 * 3600);
+/// The files of one root that are indexed, and likewise its folders. The rest are scanned.
 pub const INDEXED_PATHS: usize = 500_000;
 /// After this long a search returns what it has.
 pub const SEARCH_TIME: Duration = Duration::from_secs(30);

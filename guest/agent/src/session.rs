@@ -8,9 +8,10 @@ use std::time::{Instant, SystemTime};
 
 use rootbound_core::fs::Grant;
 use rootbound_core::pause::{Host, Task};
-use rootbound_core::search::{Index, Scanner};
+use rootbound_core::search::{Scanner, WatchedTree};
 use rootbound_wit::host::{
-    self, AgentFiles, Answer, FsChange, Outcome, Repository, Services, Step,
+    self, AgentFiles, Answer, FsChange, Outcome, Repository, ScanStep, Services, Sifted, Step,
+    TreeStep,
 };
 use rootbound_wit::session::{Approval, Declaration, Reply, SetupError};
 use rootbound_wit::tools::Cause;
@@ -24,7 +25,7 @@ pub struct Session {
     setup: Rc<Setup>,
     services: Services,
     state: StateLink,
-    index: Rc<RefCell<Index>>,
+    tree: Rc<RefCell<WatchedTree>>,
     scanner: RefCell<Scanner>,
     /// By ID, and so the oldest first. Each has the time at which it paused.
     paused: RefCell<BTreeMap<u64, (Instant, Task<Outcome>)>>,
@@ -52,7 +53,7 @@ impl Session {
             setup: Rc::new(Setup::new(config, grants)?),
             services,
             state,
-            index: Rc::default(),
+            tree: Rc::default(),
             scanner: RefCell::default(),
             paused: RefCell::default(),
             latest_call,
@@ -113,7 +114,7 @@ impl Session {
         let setup = self.setup.clone();
         let call = Call {
             history: self.state.clone(),
-            ..Call::new(id, workspace, host.clone(), self.index.clone())
+            ..Call::new(id, workspace, host.clone(), self.tree.clone())
         };
         let host::Call::Named((tool, arguments)) = asked else {
             let policy = CallPolicy::typed(approval, setup.toolbox.config.is_read_only());
@@ -156,21 +157,25 @@ impl Session {
         self.setup.set_agent_files(files);
     }
 
-    pub fn scan(&self, job: &[u8]) -> Vec<u8> {
-        self.scanner.borrow_mut().run(job, || Ok(self.setup.load()?.1))
+    pub fn scan(&self, job: &[u8]) -> ScanStep {
+        self.scanner.borrow_mut().start(job, self.services, || Ok(self.setup.load()?.1))
     }
 
-    pub fn build_index(&self) -> Option<Vec<String>> {
-        self.index.borrow_mut().build(self.setup.load().ok()?.1.first())
+    pub fn resume_scan(&self, sifted: Vec<Sifted>) -> ScanStep {
+        self.scanner.borrow_mut().resume(sifted)
+    }
+
+    pub fn build_tree(&self, always: bool) -> Option<TreeStep> {
+        self.tree.borrow_mut().build(self.setup.load().ok()?.1.first(), always)
     }
 
     pub fn set_watched(&self, watched: &[bool]) {
-        self.index.borrow_mut().set_watched(watched);
+        self.tree.borrow_mut().set_watched(watched);
     }
 
     pub fn report(&self, changes: &[FsChange]) {
-        let mut index = self.index.borrow_mut();
-        changes.iter().for_each(|change| index.report(change));
+        let mut tree = self.tree.borrow_mut();
+        changes.iter().for_each(|change| tree.report(change));
     }
 }
 

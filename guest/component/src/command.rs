@@ -8,7 +8,7 @@ use rootbound_agent::Session;
 use rootbound_core::fs::Grant;
 use rootbound_front::{Backend, Command, EXAMPLES, Opener, Outcome, PendingChange, Watch};
 use rootbound_wit::Config;
-use rootbound_wit::host::{Answer, Call, Request, Services, Step};
+use rootbound_wit::host::{Answer, Call, Request, ScanStep, Services, Step};
 use rootbound_wit::session::{
     Approval, Decision, Declaration, Effect, Proposal, SetupError, SetupProblem,
 };
@@ -127,9 +127,11 @@ fn follow(id: u64, mut step: Step, watch: &Watch) -> Outcome {
             }
             Step::Paused(Request::Scan(round)) => {
                 (watch.progress)(round.files_searched);
-                Answer::Scanned(with_session(|session| {
-                    round.jobs.iter().map(|job| session.scan(job)).collect()
-                }))
+                let scan = |job: &Vec<u8>| match with_session(|session| session.scan(job)) {
+                    ScanStep::Done(found) => found,
+                    ScanStep::Sift(_) => unreachable!("no sift is offered"),
+                };
+                Answer::Scanned(round.jobs.iter().map(scan).collect())
             }
             Step::Paused(_) => Answer::Cancel,
         };

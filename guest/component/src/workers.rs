@@ -4,7 +4,7 @@ use rootbound_agent::Session;
 use rootbound_wit::Dialect;
 use rootbound_wit::host::{
     self, AgentFiles, Answer, Call, DialectFacts, FsChange, GuestState, GuestWorker, Repository,
-    Services, Step,
+    ScanStep, Services, Sifted, Step, TreeStep,
 };
 use rootbound_wit::session::{Approval, Declaration, OptionsBorrow, SetupError};
 
@@ -51,8 +51,12 @@ impl GuestWorker for Worker {
         self.0.resume(id, answer)
     }
 
-    fn scan(&self, job: Vec<u8>) -> Vec<u8> {
+    fn scan(&self, job: Vec<u8>) -> ScanStep {
         self.0.scan(&job)
+    }
+
+    fn resume_scan(&self, sifted: Vec<Sifted>) -> ScanStep {
+        self.0.resume_scan(sifted)
     }
 
     fn set_repository(&self, root: u32, repository: Repository) {
@@ -63,8 +67,8 @@ impl GuestWorker for Worker {
         self.0.set_agent_files(files);
     }
 
-    fn build_index(&self) -> Option<Vec<String>> {
-        self.0.build_index()
+    fn build_tree(&self, always: bool) -> Option<TreeStep> {
+        self.0.build_tree(always)
     }
 
     fn set_watched(&self, watched: Vec<bool>) {

@@ -89,7 +89,7 @@ pub struct Common<Host: Args> {
     #[arg(short, long)]
     verbose: bool,
     #[command(flatten)]
-    host: Host,
+    pub host: Host,
 }
 
 fn dialects() -> impl TypedValueParser<Value = Dialect> {
@@ -157,10 +157,14 @@ impl<Host: Opener> Command<Host> {
 }
 
 impl<Host: Opener> Common<Host> {
-    fn open_once(&self) -> Result<Arc<dyn Backend>, CommandError> {
+    pub fn config_for_one_call(&self) -> Config {
         let mut config = self.config(&self.root);
         config.one_shot = Some(true);
-        Ok(self.host.open(config)?)
+        config
+    }
+
+    fn open_once(&self) -> Result<Arc<dyn Backend>, CommandError> {
+        Ok(self.host.open(self.config_for_one_call())?)
     }
 
     fn serve(self, folders: Vec<String>, approval: Approval) -> Result<(), CommandError> {

@@ -13,14 +13,15 @@ use rootbound_wit::session::{
 };
 
 use super::pool::Pool;
-use super::searches::{Scanners, Searches};
+use super::scanners::Scanners;
+use super::searches::Searches;
 use super::services;
 use super::spec::WorkerSpec;
 use super::state::SharedState;
 use super::worker::Worker;
 use crate::error::{Error, Stop};
 use crate::history::Recorder;
-use crate::indexing::Indexing;
+use crate::index::IndexSearch;
 use crate::model::Model;
 use crate::outside::with_slashes;
 use crate::root::OpenRoots;
@@ -72,7 +73,7 @@ impl Session {
         effects: Vec<(String, Effect)>,
         model: Option<Arc<dyn Model>>,
         history: Option<Recorder>,
-        indexing: Indexing,
+        searches: Searches,
     ) -> Result<Self, Error> {
         spec.agent_files.current()?;
         let pool = Pool::new(spec.services.scanners as usize + 1);
@@ -84,7 +85,7 @@ impl Session {
             effects,
             model,
             pool: Arc::new(pool),
-            searches: Arc::new(Searches::new(indexing)),
+            searches: Arc::new(searches),
             read_turns: Semaphore::new(READS_AT_ONCE),
             search_turns: Semaphore::new(SEARCHES_AT_ONCE),
             write_turn: Mutex::default(),
@@ -161,9 +162,22 @@ impl Session {
         self.run(call, worker, step, Some(write_turn), watch)
     }
 
-    /// Blocks until the index that a search has started is complete.
-    pub fn wait_for_index(&self) {
-        while self.searches.build_index() {}
+    /// Blocks until the index is complete.
+    pub fn wait_for_index(&self) -> Result<(), Stop> {
+        drop(self.leader(&self.spec.roots.current().map_err(Stop::NoRoot)?)?);
+        self.searches.build_now();
+        Ok(())
+    }
+
+    /// The worker that leads searches, told of all that has changed.
+    fn leader(&self, roots: &OpenRoots) -> Result<MutexGuard<'_, Worker>, Stop> {
+        let mut leader = self.searches.leader.lock();
+        if !leader.is_running() {
+            *leader = self.pool.take();
+        }
+        leader.prepare(&self.spec, roots)?;
+        leader.sync_changes(&self.spec)?;
+        Ok(leader)
     }
 
     fn start_call(&self) -> Result<StartedCall, Stop> {
@@ -248,18 +262,15 @@ impl Session {
         let _turn = self.search_turns.acquire_blocking();
         let _running = self.searches.begin();
         let started = self.start_call()?;
+        let index = &self.searches.index;
         let scanners = Scanners {
             spec: self.spec.clone(),
             pool: self.pool.clone(),
             roots: started.roots.clone(),
+            index: Arc::new(IndexSearch::new(index.clone(), started.roots.clone(), watch.clone())),
             watch: watch.clone(),
         };
-        let mut leader = self.searches.leader.lock();
-        if !leader.is_running() {
-            *leader = self.pool.take();
-        }
-        leader.prepare(&self.spec, &started.roots)?;
-        leader.sync_changes(&self.spec)?;
+        let mut leader = self.leader(&started.roots)?;
         let mut step = leader.call(started.id, call, Approval::Ask, watch)?;
         loop {
             let answer = match step {
@@ -268,11 +279,20 @@ impl Session {
                 Step::Paused(Request::State(request)) => {
                     self.state.serve(&request).map(Answer::State)
                 }
+                Step::Paused(Request::Narrow((query, with_binary))) => {
+                    Ok(Answer::RuledOut(scanners.index.narrow(&query, with_binary)))
+                }
+                Step::Paused(Request::Dates) => Ok(Answer::Dates(index.dates())),
+                Step::Paused(Request::Sift(request)) => {
+                    Ok(Answer::Sifted(scanners.index.sift(&request)))
+                }
                 Step::Paused(Request::Scan(round)) => {
+                    index.drain_events();
                     MutexGuard::unlocked_fair(&mut leader, || {
                         (watch.progress)(round.files_searched)
                     });
-                    let scanned = scanners.scan(&mut leader, round.jobs);
+                    let scanned =
+                        scanners.scan(&mut leader, round.jobs, self.searches.should_spare_a_core());
                     scanned.and_then(|found| {
                         self.check_after_wait(&started, &mut leader)
                             .map(|()| Answer::Scanned(found))

@@ -1,10 +1,11 @@
 //! One session, spread over instances.
 //!
 //! One instance holds what the session remembers. Each read or write has a worker to itself, so a trap in it ends no
-//! other call. Searches share the worker that holds the index, and deal their files out to the others.
+//! other call. Searches share the worker that holds the tree, and deal their files out to the others.
 
 mod call;
 mod pool;
+mod scanners;
 mod searches;
 mod services;
 mod spec;
@@ -12,5 +13,6 @@ mod state;
 mod worker;
 
 pub use call::{Paused, Progress, Session};
+pub use searches::Searches;
 pub use spec::WorkerSpec;
 pub use state::SharedState;

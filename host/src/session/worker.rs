@@ -3,14 +3,16 @@
 use std::sync::Arc;
 
 use rootbound_front::Watch;
-use rootbound_wit::host::{AgentFiles, Answer, Call, GuestWorker, Message, Repository, Step};
-use rootbound_wit::limits;
+use rootbound_wit::host::{
+    AgentFiles, Answer, Call, GuestWorker, Message, Repository, ScanStep, Step,
+};
 use rootbound_wit::session::{Approval, Declaration, SetupError};
 use wasmtime::Store;
 use wasmtime::component::ResourceAny;
 
 use super::spec::WorkerSpec;
 use crate::error::{Error, Stop};
+use crate::index::{Index, IndexSearch};
 use crate::indexing::Indexing;
 use crate::instance::Instance;
 use crate::outside::with_slashes;
@@ -20,9 +22,19 @@ use crate::watch::Watcher;
 
 /// WebAssembly memory never shrinks, so an instance that grew past this for one large file is let go.
 const BLOATED_BYTES: usize = 128 << 20;
+/// One that holds the tree may take this much more.
+const TREE_BYTES: usize = 256 << 20;
 
 #[derive(Default)]
 pub struct Worker(Option<Running>);
+
+/// How far the listing of the first root has got.
+#[derive(PartialEq)]
+pub enum Tree {
+    Unwanted,
+    Partial,
+    Complete,
+}
 
 struct Running {
     instance: Instance,
@@ -31,7 +43,7 @@ struct Running {
     /// What the instance was last told.
     repositories: Vec<Option<Arc<Repository>>>,
     agent_files: Option<Arc<AgentFiles>>,
-    /// Watches the paths in the instance's index, and ends with it.
+    /// Watches the paths in the instance's tree, and ends with it.
     watcher: Option<Watcher>,
 }
 
@@ -123,43 +135,53 @@ impl Worker {
         self.invoke(watch, |guest, store, handle| guest.call_resume(store, handle, id, answer))
     }
 
-    pub fn scan(&mut self, job: &Message, watch: Option<&Watch>) -> Result<Message, Stop> {
-        self.invoke(watch, |guest, store, handle| guest.call_scan(store, handle, job))
+    pub fn scan(
+        &mut self,
+        job: &Message,
+        index: &IndexSearch,
+        watch: &Watch,
+    ) -> Result<Message, Stop> {
+        self.invoke(Some(watch), |guest, store, handle| {
+            let mut step = guest.call_scan(&mut *store, handle, job)?;
+            loop {
+                step = match step {
+                    ScanStep::Done(found) => return Ok(found),
+                    ScanStep::Sift(request) => {
+                        guest.call_resume_scan(&mut *store, handle, &index.sift(&request))?
+                    }
+                };
+            }
+        })
     }
 
-    /// Builds the index for a moment. Returns false once there is no more to do.
-    pub fn build_index(&mut self, indexing: Indexing) -> Result<bool, Stop> {
+    /// Lists more of the tree, for a moment. Without `always`, that begins only after a glob or a grep.
+    pub fn build_tree(
+        &mut self,
+        index: &Index,
+        indexing: Indexing,
+        always: bool,
+    ) -> Result<Tree, Stop> {
+        let step =
+            self.invoke(None, |guest, store, handle| guest.call_build_tree(store, handle, always))?;
+        let Some(step) = step else { return Ok(Tree::Unwanted) };
         let Running { watcher, roots, .. } = self.running()?;
         if watcher.is_none() {
             *watcher = Watcher::new(roots.0[0].clone(), indexing);
+            index.start_tree(roots.0[0].clone(), indexing);
         }
-        if watcher.is_none() {
-            return Ok(false);
-        }
-        let Some(paths) =
-            self.invoke(None, |guest, store, handle| guest.call_build_index(store, handle))?
-        else {
-            return Ok(false);
-        };
-        if !paths.is_empty() {
-            let watched = self
-                .running()?
-                .watcher
-                .as_mut()
-                .map(|watcher| watcher.watch(&paths))
-                .unwrap_or_default();
-            self.invoke(None, |guest, store, handle| {
-                guest.call_set_watched(store, handle, &watched)
-            })?;
-        }
-        Ok(true)
+        let Some(watcher) = watcher else { return Ok(Tree::Unwanted) };
+        let watched = watcher.watch(&step.watch);
+        let tree = if step.complete.is_some() { Tree::Complete } else { Tree::Partial };
+        index.follow_tree(step);
+        self.invoke(None, |guest, store, handle| guest.call_set_watched(store, handle, &watched))?;
+        Ok(tree)
     }
 
     /// No call may be paused in it.
     pub fn drop_if_bloated(&mut self) {
         self.0.take_if(|running| {
-            let for_index = if running.watcher.is_some() { 2 * limits::INDEX_BYTES } else { 0 };
-            running.instance.memory() > BLOATED_BYTES + for_index
+            let for_tree = if running.watcher.is_some() { TREE_BYTES } else { 0 };
+            running.instance.memory() > BLOATED_BYTES + for_tree
         });
     }
 

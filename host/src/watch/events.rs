@@ -1,148 +1,98 @@
-//! Changes as Linux reports them. An event is queued before the call that caused it returns.
-//!
-//! Each file has its own watch: a folder's misses a write through a hard link that lies elsewhere.
+//! Changes to folders as the kernel reports them.
 
-use std::collections::HashMap;
-use std::collections::hash_map::Entry;
-use std::mem::MaybeUninit;
-use std::os::fd::{AsRawFd, OwnedFd};
-use std::sync::LazyLock;
-use std::sync::atomic::{AtomicUsize, Ordering};
+use std::collections::{BTreeMap, HashMap};
+use std::fs::File;
 
 use cap_std::fs::Dir;
 use rootbound_wit::host::FsChange;
-use rustix::fs::inotify::{self, CreateFlags, ReadFlags, WatchFlags};
-use rustix::io::Errno;
 
-/// Queues and watches are rationed for each user, and editors need theirs. This process takes no more than
-/// a few queues and half of the watches.
-static QUEUES_LEFT: AtomicUsize = AtomicUsize::new(8);
-static WATCHES_LEFT: LazyLock<AtomicUsize> = LazyLock::new(|| {
-    let ration = std::fs::read_to_string("/proc/sys/fs/inotify/max_user_watches");
-    AtomicUsize::new(ration.ok().and_then(|ration| ration.trim().parse().ok()).unwrap_or(0) / 2)
-});
+use super::mounts::Mounts;
+use super::queue::Queue;
 
 pub struct Events {
-    queue: OwnedFd,
-    /// The paths of each watch, parted by NUL. Hard links share one.
-    paths: HashMap<i32, Box<str>>,
-    /// Once set, no watch is added, so that no watched path lies in a folder whose names are not watched.
+    queue: Queue,
+    mounts: Mounts,
+    /// By the folder's path with a final slash, which is empty for the root.
+    watches: BTreeMap<String, i32>,
+    /// A folder that is mounted twice has two paths.
+    paths: HashMap<i32, Vec<String>>,
+    /// Once set, no watch is added, so that no watched folder lies in one whose names are not watched.
     is_full: bool,
 }
 
-fn take_one(left: &AtomicUsize) -> bool {
-    left.try_update(Ordering::Relaxed, Ordering::Relaxed, |left| left.checked_sub(1)).is_ok()
-}
-
 impl Events {
-    pub fn new() -> Option<Self> {
-        let queue = inotify::init(CreateFlags::CLOEXEC | CreateFlags::NONBLOCK).ok()?;
-        take_one(&QUEUES_LEFT).then(|| Self { queue, paths: HashMap::new(), is_full: false })
+    pub fn new(root: &Dir) -> Option<Self> {
+        Some(Self {
+            queue: Queue::new()?,
+            mounts: Mounts::new(root)?,
+            watches: BTreeMap::new(),
+            paths: HashMap::new(),
+            is_full: false,
+        })
     }
 
     pub fn len(&self) -> usize {
-        self.paths.len()
+        self.watches.len()
     }
 
-    pub fn watch(&mut self, folder: &Dir, name: &str, path: &str, is_folder: bool) -> bool {
-        let of_itself = WatchFlags::ATTRIB
-            | WatchFlags::DELETE_SELF
-            | WatchFlags::MOVE_SELF
-            | WatchFlags::DONT_FOLLOW;
-        let flags = match is_folder {
-            true => {
-                WatchFlags::CREATE | WatchFlags::DELETE | WatchFlags::MOVE | WatchFlags::ONLYDIR
-            }
-            // One event says all there is to know, so a busy log cannot flood the queue.
-            false => WatchFlags::MODIFY | WatchFlags::CLOSE_WRITE | WatchFlags::ONESHOT,
-        };
-        if self.is_full || !take_one(&WATCHES_LEFT) {
+    pub fn watch(&mut self, folder: &File, path: &str) -> bool {
+        let Some(watch) = (!self.is_full).then(|| self.queue.watch_folder(folder)).flatten() else {
             self.is_full = true;
             return false;
+        };
+        let path = with_slash(path);
+        let before = self.watches.insert(path.clone(), watch);
+        if before != Some(watch) {
+            before.inspect(|before| self.release(*before, &path));
+            self.paths.entry(watch).or_default().push(path);
         }
-        // Going through the open folder keeps a link that was swapped in from leading the watch elsewhere.
-        let watch = inotify::add_watch(
-            &self.queue,
-            format!("/proc/self/fd/{}/{name}", folder.as_raw_fd()),
-            of_itself | flags,
-        );
-        match watch.map(|watch| self.paths.entry(watch)) {
-            Ok(Entry::Vacant(new)) => {
-                new.insert(path.into());
-                return true;
-            }
-            Ok(Entry::Occupied(known)) if known.get().split('\0').any(|known| known == path) => {}
-            Ok(Entry::Occupied(mut known)) => {
-                _ = known.insert([known.get(), path].join("\0").into())
-            }
-            // A path that has vanished, or cannot be read, has nothing below it to watch.
-            Err(errno) => {
-                self.is_full = !matches!(errno, Errno::NOENT | Errno::ACCESS | Errno::NOTDIR)
-            }
-        }
-        WATCHES_LEFT.fetch_add(1, Ordering::Relaxed);
-        watch.is_ok()
+        true
     }
 
     pub fn drain(&mut self) -> Vec<FsChange> {
-        let mut buffer = [MaybeUninit::uninit(); 16 << 10];
-        let mut reader = inotify::Reader::new(&self.queue, &mut buffer);
-        let (mut changes, mut is_lost) = (Vec::new(), false);
-        loop {
-            let event = match reader.next() {
-                Ok(event) => event,
-                Err(errno) => break is_lost |= errno != Errno::AGAIN,
-            };
-            is_lost |= event.events().contains(ReadFlags::QUEUE_OVERFLOW);
-            match event.file_name() {
-                Some(_) if event.events().contains(ReadFlags::ATTRIB) => {}
-                Some(name) => {
-                    for folder in
-                        self.paths.get(&event.wd()).into_iter().flat_map(|paths| paths.split('\0'))
-                    {
-                        let separator = if folder.is_empty() { "" } else { "/" };
-                        changes.push(FsChange::Replaced(format!(
-                            "{folder}{separator}{}",
-                            name.to_string_lossy()
-                        )));
-                        changes.push(FsChange::Names(folder.to_owned()));
-                    }
-                }
-                None => {
-                    let Some(paths) = self.paths.remove(&event.wd()) else { continue };
-                    changes.extend(paths.split('\0').map(|path| FsChange::Replaced(path.into())));
-                    _ = inotify::remove_watch(&self.queue, event.wd());
-                    WATCHES_LEFT.fetch_add(1, Ordering::Relaxed);
-                }
+        let mut changes = Vec::new();
+        let is_whole = self.queue.drain(|watch, name| {
+            for folder in self.paths.get(&watch).into_iter().flatten() {
+                let own_path = folder.trim_end_matches('/').to_owned();
+                changes.extend(name.map(|name| FsChange::Replaced([folder, name].concat())));
+                changes.push(match name {
+                    Some(_) => FsChange::Names(own_path),
+                    None => FsChange::Replaced(own_path),
+                });
             }
+        });
+        if self.mounts.have_changed() || !is_whole {
+            log::debug!("mounts have changed or events were lost, so the tree is listed again");
+            changes = vec![FsChange::Replaced(String::new())];
+            self.is_full = false;
         }
-        if is_lost {
-            log::debug!("change events were lost, so the index starts again");
-            WATCHES_LEFT.fetch_add(self.paths.len(), Ordering::Relaxed);
-            self.paths.drain().for_each(|(watch, _)| _ = inotify::remove_watch(&self.queue, watch));
-            // Each removal queued an event of its own.
-            while reader.next().is_ok() {}
-            return vec![FsChange::Replaced(String::new())];
+        for change in &changes {
+            if let FsChange::Replaced(path) = change {
+                self.forget(&with_slash(path));
+            }
         }
         changes
     }
-}
 
-impl Drop for Events {
-    fn drop(&mut self) {
-        QUEUES_LEFT.fetch_add(1, Ordering::Relaxed);
-        WATCHES_LEFT.fetch_add(self.paths.len(), Ordering::Relaxed);
+    /// Gives back the watches at and below a path, which may have been moved anywhere.
+    fn forget(&mut self, folder: &str) {
+        let below = self.watches.range(folder.to_owned()..).map(|(path, _)| path);
+        let below: Vec<_> = below.take_while(|path| path.starts_with(folder)).cloned().collect();
+        for path in below {
+            self.watches.remove(&path).inspect(|watch| self.release(*watch, &path));
+        }
+    }
+
+    fn release(&mut self, watch: i32, path: &str) {
+        let paths = self.paths.entry(watch).or_default();
+        paths.retain(|known| known != path);
+        if paths.is_empty() {
+            self.paths.remove(&watch);
+            self.queue.unwatch(watch);
+        }
     }
 }
 
-pub fn is_local(system: &rustix::fs::StatFs) -> bool {
-    const EXT: u32 = 0xEF53;
-    const XFS: u32 = 0x5846_5342;
-    const BTRFS: u32 = 0x9123_683E;
-    const F2FS: u32 = 0xF2F5_2010;
-    const ZFS: u32 = 0x2FC1_2FC1;
-    const BCACHEFS: u32 = 0xCA45_1A4E;
-    const TMPFS: u32 = 0x0102_1994;
-    const OVERLAY: u32 = 0x794C_7630;
-    matches!(system.f_type as u32, EXT | XFS | BTRFS | F2FS | ZFS | BCACHEFS | TMPFS | OVERLAY)
+fn with_slash(folder: &str) -> String {
+    if folder.is_empty() { String::new() } else { format!("{folder}/") }
 }

@@ -1,78 +1,56 @@
 //! Finds changes by comparing each path's change time, which no program can set back.
 
 use std::collections::HashMap;
-use std::time::{Duration, SystemTime};
 
-use cap_std::fs::{Dir, Metadata, MetadataExt};
+use cap_std::fs::Dir;
 use rootbound_wit::host::FsChange;
+use rustix::fs::{AtFlags, Stat, statat};
+
+use crate::file_status::Status;
 
 #[derive(Default)]
-pub struct Sweep {
-    /// The stamps of paths, by their folder.
-    folders: HashMap<String, HashMap<Box<str>, Stamp>>,
-    len: usize,
+pub struct Sweep(HashMap<Box<str>, Seen>);
+
+struct Seen {
+    status: Status,
+    /// Whether the next change would alter the status.
+    was_settled: bool,
 }
 
-#[derive(PartialEq)]
-struct Stamp {
-    identity: (u64, u64, bool),
-    size: u64,
-    /// `None` if it was so recent that another change could get the same.
-    changed: Option<Duration>,
-}
-
-impl Stamp {
-    fn of(metadata: &Metadata) -> Self {
-        let changed = Duration::new(metadata.ctime().max(0) as u64, metadata.ctime_nsec() as u32);
-        let tick = Duration::from_millis(if changed.subsec_nanos() == 0 { 2000 } else { 20 });
-        let is_settled = SystemTime::UNIX_EPOCH.elapsed().is_ok_and(|now| now > changed + tick);
-        Self {
-            identity: (metadata.dev(), metadata.ino(), metadata.is_dir()),
-            size: metadata.size(),
-            changed: is_settled.then_some(changed),
-        }
+impl Seen {
+    fn now(stat: Stat) -> Self {
+        let status = Status::from(stat);
+        Self { was_settled: status.is_settled(), status }
     }
 }
 
 impl Sweep {
     pub fn len(&self) -> usize {
-        self.len
+        self.0.len()
     }
 
-    pub fn add(&mut self, path: &str, metadata: &Metadata) {
-        let stamps = self.folders.entry(split(path).0.to_owned()).or_default();
-        self.len += usize::from(stamps.insert(path.into(), Stamp::of(metadata)).is_none());
+    pub fn add(&mut self, path: &str, stat: Stat) {
+        self.0.insert(path.into(), Seen::now(stat));
     }
 
     pub fn run(&mut self, root: &Dir, changes: &mut Vec<FsChange>) {
-        self.folders.retain(|folder, stamps| {
-            let folder = root.open_dir(folder).ok();
-            stamps.retain(|path, stamp| {
-                let now = folder
-                    .as_ref()
-                    .and_then(|folder| folder.symlink_metadata(split(path).1).ok())
-                    .map(|now| Stamp::of(&now));
-                match now {
-                    Some(now) if now == *stamp && now.changed.is_some() => {}
-                    // What lies in a folder has stamps of its own.
-                    Some(now) if now.identity == stamp.identity && now.identity.2 => {
-                        changes.push(FsChange::Names(path.to_string()));
-                        *stamp = now;
-                    }
-                    _ => {
-                        changes.push(FsChange::Replaced(path.to_string()));
-                        self.len -= 1;
-                        return false;
-                    }
+        self.0.retain(|path, seen| {
+            // A link on the way may lead anywhere, but all that is learnt through it is that the path has changed.
+            let stat =
+                statat(root, if path.is_empty() { "." } else { path }, AtFlags::SYMLINK_NOFOLLOW);
+            match stat.map(Seen::now) {
+                Ok(now) if now.status == seen.status && seen.was_settled => {}
+                // What lies in a folder has a status of its own.
+                Ok(now) if now.status.is_same_folder_as(&seen.status) => {
+                    changes.push(FsChange::Names(path.to_string()));
+                    *seen = now;
                 }
-                true
-            });
-            !stamps.is_empty()
+                _ => {
+                    changes.push(FsChange::Replaced(path.to_string()));
+                    return false;
+                }
+            }
+            true
         });
     }
-}
-
-/// The folder and the name, in the form that cap-std takes.
-pub fn split(path: &str) -> (&str, &str) {
-    path.rsplit_once('/').unwrap_or((".", if path.is_empty() { "." } else { path }))
 }

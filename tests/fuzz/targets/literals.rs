@@ -6,7 +6,7 @@
 use std::ops::ControlFlow;
 
 use rootbound_text::lines;
-use rootbound_text::search::{Filters, LinePattern, PatternError, PatternOptions};
+use rootbound_text::search::{Candidates, Filters, LinePattern, LoosePattern, PatternError, PatternOptions};
 
 const MAX_STEPS: usize = 10_000;
 /// Keeps the fuzzer on patterns that compile quickly.
@@ -43,7 +43,11 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
     }
     let mut filters = Filters::default();
     let blocks: Vec<_> = found.iter().map(|line| filters.add(line, line.is_ascii())).collect();
-    let candidates = filters.candidates(compiled.requirement());
+    let mut rows = Vec::new();
+    filters.write(|band| std::io::Write::write_all(&mut rows, band)).unwrap();
+    let requirement = LoosePattern::new(pattern, case_sensitive).unwrap().requirement();
+    let candidates =
+        Candidates::new(&filters.shapes(), &requirement, |part| Some(rows[part].to_vec()));
     assert!(blocks.into_iter().all(|block| candidates.contains(block)));
 });
 

@@ -21,7 +21,7 @@ use std::time::Instant;
 use rootbound_core::changes::Recovered;
 use rootbound_core::path::RootPath;
 use rootbound_core::pause::Host;
-use rootbound_core::search::{Index, Searcher};
+use rootbound_core::search::{Searcher, WatchedTree};
 use rootbound_core::tools::{self, Hits, ManyFiles, ReadManyRequest};
 use rootbound_core::workspace::Workspace;
 use rootbound_wit::tools::{Cause, GlobRequest, GlobResult, GrepRequest, RulesError, ToolError};
@@ -42,7 +42,7 @@ pub struct Call {
     pub started: Instant,
     pub workspace: Workspace,
     pub host: Rc<Host>,
-    pub index: Rc<RefCell<Index>>,
+    pub tree: Rc<RefCell<WatchedTree>>,
     /// The name under which the history records its change.
     pub tool: String,
     /// Where what the model has seen is kept.
@@ -61,13 +61,18 @@ pub struct Call {
 
 impl Call {
     /// A call that remembers nothing and can write nothing, until its other fields are set.
-    pub fn new(id: u64, workspace: Workspace, host: Rc<Host>, index: Rc<RefCell<Index>>) -> Self {
+    pub fn new(
+        id: u64,
+        workspace: Workspace,
+        host: Rc<Host>,
+        tree: Rc<RefCell<WatchedTree>>,
+    ) -> Self {
         Self {
             id,
             started: Instant::now(),
             workspace,
             host,
-            index,
+            tree,
             tool: String::new(),
             state: StateLink::None,
             history: StateLink::None,
@@ -93,7 +98,7 @@ impl Call {
 
     /// The version of a file with hits, if the session has a use for it.
     pub fn version(&self, hits: &Hits, position: usize) -> Option<(RootPath, u64)> {
-        if self.state.remembers() { hits.version(position, &self.index.borrow()) } else { None }
+        if self.state.remembers() { hits.version(position) } else { None }
     }
 
     /// Tells the session what the call wrote, and what its reply shows.
@@ -102,7 +107,7 @@ impl Call {
     }
 
     fn searcher(&self) -> Searcher<'_> {
-        Searcher { host: &self.host, index: &self.index }
+        Searcher { host: &self.host, tree: &self.tree }
     }
 
     async fn search<T>(

@@ -22,15 +22,12 @@ pub struct Chunks {
     /// The length of the byte-order mark, while `buffer` holds the unread head of the file.
     unread_head: Option<usize>,
     hasher: Option<Box<Xxh3Default>>,
-    ends_in_returns: bool,
 }
 
 pub struct Chunk<'a> {
     /// Lines end in LF or CRLF.
     pub text: Cow<'a, str>,
     pub is_ascii: bool,
-    /// Where in the file it is.
-    pub bytes: Range<u64>,
     pub is_last: bool,
 }
 
@@ -46,7 +43,6 @@ impl Chunks {
             buffer,
             unread_head: Some(bom.len),
             hasher: None,
-            ends_in_returns: false,
         })
     }
 
@@ -60,7 +56,6 @@ impl Chunks {
             buffer: Vec::new(),
             unread_head: None,
             hasher: None,
-            ends_in_returns: false,
         }
     }
 
@@ -79,11 +74,6 @@ impl Chunks {
 
     pub fn file(&self) -> &File {
         &self.file
-    }
-
-    /// Whether [`Self::of_utf8`] reads the file's chunks alike, once every chunk has been taken.
-    pub fn is_plain_utf8(&self) -> bool {
-        self.charset() == Charset::UTF_8 && !self.ends_in_returns
     }
 
     /// Of the chunks that have been taken.
@@ -154,9 +144,9 @@ impl Chunks {
         let is_ascii = ascii.is_some()
             || (matches!(text, Cow::Owned(_)) && charset::is_ascii(text.as_bytes()));
         // A file without LF is one chunk.
-        self.ends_in_returns = is_first && is_last && lines::ends_in_returns(&text);
-        let text = if self.ends_in_returns { text.replace('\r', "\n").into() } else { text };
-        Ok(Some(Chunk { text, is_ascii, bytes: start..self.range.start, is_last }))
+        let ends_in_returns = is_first && is_last && lines::ends_in_returns(&text);
+        let text = if ends_in_returns { text.replace('\r', "\n").into() } else { text };
+        Ok(Some(Chunk { text, is_ascii, is_last }))
     }
 
     /// Returns the length of the whole lines in the buffer, and whether nothing follows them.

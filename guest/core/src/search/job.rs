@@ -1,9 +1,9 @@
 //! What passes between a search and its scanners, which may live in other instances.
 
 use std::cmp::Ordering;
-use std::ops::Range;
 use std::time::Duration;
 
+use rootbound_wit::host::Excerpt;
 use rootbound_wit::tools::{Cause, EncodingGuess, FoundLine, Skip};
 use serde::{Deserialize, Serialize};
 
@@ -20,21 +20,10 @@ pub enum Item {
     Name(RelPathBuf),
     /// A link that a glob matches, still to be followed.
     Link(RelPathBuf),
-    /// A file whose lines are to be searched: all of them, or some blocks.
-    Text(Readable, Option<Blocks>),
-}
-
-/// The only parts of a file in UTF-8 that can match, as long as it has this modification time.
-#[derive(Serialize, Deserialize)]
-pub struct Blocks {
-    pub blocks: Vec<Block>,
-    pub modified: u64,
-}
-
-#[derive(Clone, Serialize, Deserialize)]
-pub struct Block {
-    pub bytes: Range<u64>,
-    pub first_line: u64,
+    /// A file whose lines are to be searched.
+    Text(Readable),
+    /// Such a file once the host has looked at it, with the only parts that can match if it could tell them.
+    Sifted(Readable, Option<Box<Excerpt>>),
 }
 
 #[derive(Serialize, Deserialize)]
@@ -87,13 +76,15 @@ pub struct Found {
     /// Those that fit the budget.
     pub lines: Vec<FoundLine>,
     pub guess: Option<EncodingGuess>,
+    /// Of the file, if the index has it.
+    pub fingerprint: Option<u64>,
 }
 
 impl Item {
     pub fn path(&self) -> &RelPath {
         match self {
             Self::Folder(path) | Self::Name(path) | Self::Link(path) => path,
-            Self::Text(file, _) => &file.path,
+            Self::Text(file) | Self::Sifted(file, _) => &file.path,
         }
     }
 

@@ -6,24 +6,25 @@
 mod budget;
 mod by_folder;
 mod folders;
-mod index;
 mod job;
 mod omissions;
 mod query;
 mod run;
 mod scan;
+mod scanner;
 mod selection;
 mod tally;
+mod tree;
 mod walker;
 
 pub use by_folder::by_folder;
 pub(crate) use folders::Folders;
-pub use index::Index;
 pub(crate) use job::{Found, FoundName, Item};
 pub(crate) use omissions::{Omissions, shown_skips};
 pub(crate) use query::{Goal, pattern_error};
 pub use run::Searcher;
 pub use scan::LINE_CHARACTERS;
+pub use scanner::Scanner;
 pub(crate) use selection::{Choice, Selection};
 pub(crate) use tally::Tally;
-pub use walker::Scanner;
+pub use tree::WatchedTree;

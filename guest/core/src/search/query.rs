@@ -22,10 +22,10 @@ pub struct Query {
     /// Where the search starts.
     pub start: RelPathBuf,
     pub selection: Selection,
-    pub lines: Option<LineQuery>,
+    pub lines: Option<WantedLines>,
 }
 
-pub struct LineQuery {
+pub struct WantedLines {
     pub pattern: LinePattern,
     pub exclude: Option<LinePattern>,
     pub max_per_file: u64,
@@ -36,7 +36,7 @@ impl Query {
         let (selection, lines) = match &goal {
             Goal::Names(request) => (Selection::for_glob(request, &start)?, None),
             Goal::Lines(request) => {
-                (Selection::for_grep(request, &start)?, Some(LineQuery::new(request)?))
+                (Selection::for_grep(request, &start)?, Some(WantedLines::new(request)?))
             }
         };
         Ok(Self { goal, start, selection, lines })
@@ -50,7 +50,7 @@ impl Query {
     }
 }
 
-impl LineQuery {
+impl WantedLines {
     pub fn excludes(&self, line: &str) -> Result<bool, PatternError> {
         self.exclude.as_ref().map_or(Ok(false), |exclude| exclude.is_match(line))
     }

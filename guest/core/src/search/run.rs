@@ -1,4 +1,4 @@
-//! Leads one search: asks the index, deals out the rest in rounds, and gathers what is found.
+//! Leads one search: asks the tree, deals out the rest in rounds, and gathers what is found.
 
 use std::cell::RefCell;
 use std::collections::VecDeque;
@@ -7,10 +7,10 @@ use std::time::{Duration, Instant, SystemTime};
 use rootbound_wit::host::{Answer, Request, ScanRound};
 use rootbound_wit::tools::Cause;
 
-use super::index::Index;
 use super::job::{self, Findings, Item, ScanJob};
 use super::query::{Goal, Query};
 use super::tally::Tally;
+use super::tree::{self, WatchedTree};
 use super::walker::Walker;
 use crate::pause::Host;
 use crate::scope::Scope;
@@ -27,7 +27,7 @@ const ITEMS_PER_JOB: usize = 2000;
 #[derive(Clone, Copy)]
 pub struct Searcher<'a> {
     pub host: &'a Host,
-    pub index: &'a RefCell<Index>,
+    pub tree: &'a RefCell<WatchedTree>,
 }
 
 impl Searcher<'_> {
@@ -37,8 +37,11 @@ impl Searcher<'_> {
         let id = SystemTime::UNIX_EPOCH.elapsed().unwrap_or_default().as_nanos() as u64;
         let mut walker = Walker::new(scope.clone(), Query::new(goal, start.path().to_owned())?);
         let mut tally = Tally::new(walker.query.budget());
-        let narrowed =
-            if start.is_folder() { self.index.borrow_mut().narrow(&mut walker) } else { None };
+        let narrowed = if start.is_folder() {
+            tree::narrow(self.tree, self.host, &mut walker).await?
+        } else {
+            None
+        };
         let mut queue = VecDeque::from([start]);
         if let Some(mut findings) = narrowed {
             queue = std::mem::take(&mut findings.rest).into();
@@ -54,7 +57,7 @@ impl Searcher<'_> {
             }
             let round = if scanners == 0 || starts_alone {
                 let slice = if scanners == 0 { time_left } else { FIRST_SLICE };
-                vec![walker.run(deal(&mut queue, 1).remove(0), slice, time_left)]
+                vec![walker.run(self.host, deal(&mut queue, 1).remove(0), slice, time_left).await]
             } else {
                 let slice = (started.elapsed() / 2).clamp(SHORTEST_SLICE, LONGEST_SLICE);
                 let Query { goal, start, .. } = &walker.query;

@@ -5,18 +5,19 @@ use std::time::Instant;
 
 use rootbound_text::search::PatternError;
 use rootbound_text::{binary, lines};
+use rootbound_wit::host::{Block, Excerpt};
 use rootbound_wit::limits;
 use rootbound_wit::tools::{Cause, FoundLine};
 
 use super::budget::Budget;
-use super::job::{Block, Blocks, Findings, Found};
-use super::query::{LineQuery, pattern_error};
+use super::job::{Findings, Found};
+use super::query::{WantedLines, pattern_error};
 use crate::fs::{Chunks, OpenFolder, Readable};
 use crate::scope::Scope;
 
 /// Where a line that a search shows is cut.
 pub const LINE_CHARACTERS: usize = 2000;
-const WHOLE_FILE: &[Block] = &[Block { bytes: 0..u64::MAX, first_line: 1 }];
+const WHOLE_FILE: &[Block] = &[Block { start: 0, end: u64::MAX, first_line: 1 }];
 
 /// Scans the files of one slice.
 pub struct LineScan<'a> {
@@ -37,19 +38,20 @@ impl<'a> LineScan<'a> {
 
     pub fn scan(
         &mut self,
-        wanted: &LineQuery,
+        wanted: &WantedLines,
         file: &Readable,
-        only: Option<&Blocks>,
+        only: Option<&Excerpt>,
         findings: &mut Findings,
     ) -> Result<(), Cause> {
-        let (mut chunks, blocks) = self.open(file, only)?;
+        let (mut chunks, only) = self.open(file, only)?;
+        let blocks = only.map_or(WHOLE_FILE, |only| &only.blocks);
         let budget = &mut self.budget;
         let mut found = Vec::new();
         let mut matches = 0;
         // One match past the count tells that there are more.
         let most = wanted.max_per_file.min(budget.counted.saturating_add(1));
         'file: for block in blocks {
-            chunks.seek(block.bytes.clone());
+            chunks.seek(block.start..block.end);
             let mut number = block.first_line;
             while let Some(chunk) = chunks.next()? {
                 // Lines are numbered only as far as one is returned.
@@ -96,35 +98,33 @@ impl<'a> LineScan<'a> {
                 matches,
                 lines: found,
                 guess: chunks.guess(),
+                fingerprint: only.and_then(|only| only.fingerprint),
             });
         }
         Ok(())
     }
 
-    /// The file, and the blocks of it to read.
+    /// The file, and its excerpt if that still holds.
     fn open<'b>(
         &mut self,
         file: &Readable,
-        only: Option<&'b Blocks>,
-    ) -> Result<(Chunks, &'b [Block]), Cause> {
+        only: Option<&'b Excerpt>,
+    ) -> Result<(Chunks, Option<&'b Excerpt>), Cause> {
         let root = &self.scope.root;
-        // The files that the index leaves are scattered, and the others come folder by folder.
+        // The files that the host leaves are scattered, and the others come folder by folder.
         let open = if only.is_some() {
             root.open(file)?
         } else {
             root.open_sibling(file, &mut self.folder)?
         };
-        // An edit that runs beside this search may have moved the blocks.
-        if let Some(only) = only
-            && open.stat()?.modified == only.modified
-        {
-            return Ok((Chunks::of_utf8(open), &only.blocks));
+        if let Some(excerpt) = only {
+            // An edit that runs beside this search may have moved the blocks.
+            let now = open.stat()?;
+            if (now.size, now.modified) == (excerpt.size, excerpt.modified) {
+                return Ok((Chunks::of_utf8(open), only));
+            }
         }
         let chunks = Chunks::new(open, self.scope.hints(&file.path))?;
-        if binary::is_binary(chunks.head()) {
-            Err(Cause::NotText)
-        } else {
-            Ok((chunks, WHOLE_FILE))
-        }
+        if binary::is_binary(chunks.head()) { Err(Cause::NotText) } else { Ok((chunks, None)) }
     }
 }

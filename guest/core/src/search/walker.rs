@@ -2,46 +2,23 @@
 
 use std::time::{Duration, Instant};
 
+use rootbound_wit::host::{Answer, LineQuery, Request, SiftRequest, Sifted};
 use rootbound_wit::limits;
 use rootbound_wit::tools::{Cause, Omission, PathError, Skip};
 
 use super::folders::Folders;
-use super::job::{self, Findings, FoundName, Item, ScanJob};
+use super::job::{Findings, FoundName, Item};
 use super::query::{Goal, Query};
 use super::scan::LineScan;
 use super::selection::Choice;
 use crate::fs::{Kind, ResolvedPath};
 use crate::path::{RelPath, RelPathBuf};
+use crate::pause::Host;
 use crate::rules::{ListedEntry, Need};
 use crate::scope::Scope;
-use crate::workspace::Workspace;
 
-/// Runs the jobs that a search shares out. It keeps only the compiled patterns and rules of the last search.
-#[derive(Default)]
-pub struct Scanner(Option<(u64, Walker)>);
-
-impl Scanner {
-    pub fn run(
-        &mut self,
-        job: &[u8],
-        workspace: impl FnOnce() -> Result<Workspace, Cause>,
-    ) -> Vec<u8> {
-        job::pack(&self.try_run(job, workspace).unwrap_or_else(Findings::failed))
-    }
-
-    fn try_run(
-        &mut self,
-        job: &[u8],
-        workspace: impl FnOnce() -> Result<Workspace, Cause>,
-    ) -> Result<Findings, Cause> {
-        let ScanJob { search, goal, start, items, slice, time_left } = job::unpack(job)?;
-        let walker = match self.0.take() {
-            Some((last, walker)) if last == search => walker,
-            _ => Walker::new(workspace()?.scope(start.root).clone(), Query::new(goal, start.path)?),
-        };
-        Ok(self.0.insert((search, walker)).1.run(items, slice, time_left))
-    }
-}
+/// How many files the host is asked about at once.
+const FILES_PER_SIFT: usize = 64;
 
 pub struct Walker {
     pub scope: Scope,
@@ -54,29 +31,41 @@ impl Walker {
         Self { scope, folders: Folders::new(&query.start), query }
     }
 
+    /// What the host is told of a search for lines.
+    pub fn line_query(&self) -> Option<LineQuery> {
+        let (Goal::Lines(request), Some(lines)) = (&self.query.goal, &self.query.lines) else {
+            return None;
+        };
+        Some(LineQuery {
+            regex: lines.pattern.regex().to_owned(),
+            case_sensitive: request.case_sensitive == Some(true),
+            root: self.scope.root.id.0 as u32,
+            rules: self.scope.access.fingerprint,
+        })
+    }
+
     /// Stops between two items once `slice` has passed, and within one only when the search's time is up.
-    pub fn run(&mut self, mut items: Vec<Item>, slice: Duration, time_left: Duration) -> Findings {
+    pub async fn run(
+        &mut self,
+        host: &Host,
+        mut items: Vec<Item>,
+        slice: Duration,
+        time_left: Duration,
+    ) -> Findings {
         let started = Instant::now();
         let scope = self.scope.clone();
         let mut findings = Findings::default();
         let mut scan = LineScan::new(&scope, self.query.budget(), started + time_left);
+        // The next item is the last.
         items.reverse();
-        while let Some(item) = items.pop() {
-            let outcome = match (&item, &self.query.lines) {
-                (Item::Folder(folder), _) => self
-                    .list(folder, &mut findings)
-                    .map(|inner| items.extend(inner.into_iter().rev())),
-                (Item::Text(file, blocks), Some(lines)) => {
-                    scan.scan(lines, file, blocks.as_ref(), &mut findings)
-                }
-                (Item::Link(link), _) => {
-                    self.follow_link(link, &mut findings);
-                    Ok(())
-                }
-                _ => self.date(item.path(), &mut findings),
+        while let Some(next) = items.last() {
+            let outcome = if host.services.sift && matches!(next, Item::Text(_)) {
+                let times = [slice, time_left].map(|time| time.saturating_sub(started.elapsed()));
+                self.sift(host, &mut items, times, &mut findings).await
+            } else {
+                self.visit(&mut items, &mut scan, &mut findings)
             };
-            findings.files_searched += u64::from(!item.is_folder());
-            if let Err(cause) = outcome.or_else(|cause| self.skip(&item, cause, &mut findings)) {
+            if let Err(cause) = outcome {
                 return Findings::failed(cause);
             }
             if scan.has_counted_enough() || findings.timed_out || started.elapsed() >= slice {
@@ -85,6 +74,64 @@ impl Walker {
         }
         items.reverse();
         Findings { rest: items, ..findings }
+    }
+
+    /// Deals with the last item.
+    fn visit(
+        &mut self,
+        items: &mut Vec<Item>,
+        scan: &mut LineScan,
+        findings: &mut Findings,
+    ) -> Result<(), Cause> {
+        let Some(item) = items.pop() else { return Ok(()) };
+        let outcome = match (&item, &self.query.lines) {
+            (Item::Folder(folder), _) => {
+                self.list(folder, findings).map(|inner| items.extend(inner.into_iter().rev()))
+            }
+            (Item::Text(file), Some(lines)) => scan.scan(lines, file, None, findings),
+            (Item::Sifted(file, only), Some(lines)) => {
+                scan.scan(lines, file, only.as_deref(), findings)
+            }
+            (Item::Link(link), _) => {
+                self.follow_link(link, findings);
+                Ok(())
+            }
+            _ => self.date(item.path(), findings),
+        };
+        findings.files_searched += u64::from(!item.is_folder());
+        outcome.or_else(|cause| self.skip(&item, cause, findings))
+    }
+
+    /// Has the host look at the files among the last items, and keeps those that may match.
+    async fn sift(
+        &self,
+        host: &Host,
+        items: &mut Vec<Item>,
+        times: [Duration; 2],
+        findings: &mut Findings,
+    ) -> Result<(), Cause> {
+        let files = items.iter().rev().take_while(|item| matches!(item, Item::Text(_)));
+        let paths = files.take(FILES_PER_SIFT).map(|file| file.path().as_str().to_owned());
+        let [slice, time_left] = times.map(|time| time.as_micros() as u64);
+        let query = self.line_query().ok_or(Cause::Cancelled)?;
+        let request = SiftRequest { query, paths: paths.collect(), slice, time_left };
+        let asked = request.paths.len();
+        let verdicts = match host.ask(Request::Sift(request)).await {
+            Answer::Sifted(verdicts) if (1..=asked).contains(&verdicts.len()) => verdicts,
+            _ => return Err(Cause::Cancelled),
+        };
+        let files = items.split_off(items.len() - verdicts.len());
+        for (item, verdict) in files.into_iter().zip(verdicts.into_iter().rev()) {
+            match (item, verdict) {
+                (Item::Text(file), Sifted::Only(excerpt)) => {
+                    items.push(Item::Sifted(file, Some(Box::new(excerpt))))
+                }
+                (Item::Text(file), Sifted::Whole) => items.push(Item::Sifted(file, None)),
+                (item, Sifted::Binary) => self.skip(&item, Cause::NotText, findings)?,
+                _ => findings.files_searched += 1,
+            }
+        }
+        Ok(())
     }
 
     /// Notes an item that could not be searched. Fails if that must end the search.
@@ -138,7 +185,7 @@ impl Walker {
             (Choice::Take, kind) => {
                 findings.took_file = true;
                 match &self.query.goal {
-                    Goal::Lines(_) => Some(Item::Text(entry.permit(&self.scope.root, path)?, None)),
+                    Goal::Lines(_) => Some(Item::Text(entry.permit(&self.scope.root, path)?)),
                     Goal::Names(_) if kind == Kind::Link => Some(Item::Link(path)),
                     Goal::Names(_) => Some(Item::Name(path)),
                 }

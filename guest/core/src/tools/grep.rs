@@ -12,7 +12,7 @@ use crate::path::{RelPath, RelPathBuf, RootPath};
 use crate::rules::{Need, is_in_git_folder};
 use crate::scope::Scope;
 use crate::search::{
-    Found, Goal, Index, Item, LINE_CHARACTERS, Omissions, Searcher, Tally, by_folder, shown_skips,
+    Found, Goal, Item, LINE_CHARACTERS, Omissions, Searcher, Tally, by_folder, shown_skips,
 };
 use crate::workspace::Workspace;
 
@@ -20,8 +20,8 @@ use crate::workspace::Workspace;
 pub struct Hits {
     pub result: GrepResult,
     workspace: Workspace,
-    /// One for each file of the result.
-    permits: Vec<Readable>,
+    /// One for each file of the result, with its fingerprint if the search learnt that.
+    permits: Vec<(Readable, Option<u64>)>,
 }
 
 pub async fn grep(
@@ -50,7 +50,7 @@ async fn grep_in(
         vec![(first, Item::Folder(start.real.clone()))]
     } else {
         start.as_file()?;
-        vec![(first, Item::Text(permit, None))]
+        vec![(first, Item::Text(permit))]
     };
     if request.path.is_none() {
         for other in &workspace.scopes()[1..] {
@@ -154,10 +154,10 @@ impl Hits {
 
     fn add(&mut self, scope: &Scope, tally: Tally) {
         let result = &mut self.result;
-        for Found { file, lines, guess, .. } in tally.files {
+        for Found { file, lines, guess, fingerprint, .. } in tally.files {
             let path = self.workspace.shown_once(scope, file.path.to_string());
             result.files.push(FoundFile { path, lines, guess });
-            self.permits.push(file);
+            self.permits.push((file, fingerprint));
         }
         result.total = Count { value: result.total.value + tally.total.value, ..tally.total };
         result.any_file |= tally.took_file;
@@ -173,7 +173,7 @@ impl Hits {
             return;
         }
         let mut characters_left = max_characters.unwrap_or(u64::MAX).min(limits::REPLY_CHARACTERS);
-        for (file, permit) in self.result.files.iter_mut().zip(&self.permits) {
+        for (file, (permit, _)) in self.result.files.iter_mut().zip(&self.permits) {
             let context = context(
                 self.workspace.scope(permit.root),
                 permit,
@@ -189,9 +189,9 @@ impl Hits {
     }
 
     /// The file at a position of the result, with its fingerprint. `None` if it is gone, or too large to change.
-    pub fn version(&self, position: usize, index: &Index) -> Option<(RootPath, u64)> {
-        let permit = &self.permits[position];
-        let fingerprint = index.fingerprint(permit).or_else(|| {
+    pub fn version(&self, position: usize) -> Option<(RootPath, u64)> {
+        let (permit, known) = &self.permits[position];
+        let fingerprint = known.or_else(|| {
             let file = self.workspace.root(permit.root).open(permit).ok()?;
             limits::CHANGED_FILE.check(file.stat().ok()?.size).ok()?;
             file.fingerprint().ok()

@@ -54,6 +54,16 @@ impl Bom {
     }
 }
 
+/// The bytes as text, if they are valid UTF-8.
+pub fn as_utf8(bytes: &[u8]) -> Option<&str> {
+    simdutf8::basic::from_utf8(bytes).ok()
+}
+
+/// Whether a file that starts so may be read in another encoding even if all of it is valid UTF-8.
+pub fn may_overrule_utf8(head: &[u8]) -> bool {
+    Charset::declared_in(head).is_some_and(Charset::is_double_byte)
+}
+
 pub fn is_ascii(bytes: &[u8]) -> bool {
     as_ascii(bytes).is_some()
 }

@@ -1,84 +1,72 @@
 //! Bit filters of folded 4-grams, which tell for certain that a block of text lacks a literal.
 //!
-//! Filters of one size are stored 32 abreast, with one word for each bit position, so a query tests 32
-//! blocks with one load.
+//! The filters of one size form a table, with a column for each block and a row for each bit position. A query reads
+//! two rows for each gram, whatever the number of blocks.
 
-use std::collections::HashMap;
+use std::ops::Range;
 use std::sync::LazyLock;
 
-use super::literals::{Folding, Requirement};
+use serde::{Deserialize, Serialize};
+
+use super::folding::Folding;
+use super::literals::Requirement;
 
 const HASH_BITS: u32 = 17;
-const SMALLEST: usize = 128;
-/// A new filter has this many bits for each distinct gram, rounded up to one of few sizes.
-const BITS_PER_GRAM: f32 = 4.25;
-/// Past this, filters are halved: a large tree gives up some speed to save memory.
-const COMFORTABLE_BYTES: usize = 74 << 20;
+const FEWEST_ROWS: usize = 512;
+/// A filter has this many bits for each distinct gram, rounded up to one of few sizes. One gram that a block lacks
+/// then seems to be there one time in fourteen.
+const BITS_PER_GRAM: usize = 6;
 
 /// Names the filter of one block.
-#[derive(Clone, Copy, Debug)]
-pub struct Filter(u32);
-
-impl Filter {
-    fn place(self) -> (usize, u32) {
-        ((self.0 / u32::BITS) as usize, 1 << (self.0 % u32::BITS))
-    }
+#[derive(Clone, Copy, Debug, Serialize, Deserialize)]
+pub struct Filter {
+    table: u8,
+    column: u32,
 }
 
+/// The size of one table.
+#[derive(Clone, Copy, Serialize, Deserialize)]
+pub struct Shape {
+    rows: usize,
+    row_bytes: usize,
+}
+
+/// Filters that are being made.
 #[derive(Default)]
 pub struct Filters {
-    groups: Vec<Group>,
-    /// How many groups, from the first, have been halved.
-    halved: usize,
-    /// For each size, the filters that are not in use.
-    free: HashMap<usize, Vec<Filter>>,
+    tables: Vec<Table>,
     bytes: usize,
 }
 
-struct Group {
-    rows: Vec<u32>,
-    /// How many rows it was made with.
-    size: usize,
+struct Table {
+    rows: usize,
+    columns: u32,
+    /// Each holds eight columns, as one byte for each row.
+    strips: Vec<Vec<u8>>,
 }
 
-/// The blocks that may satisfy a requirement.
-pub struct Candidates {
-    groups: Vec<u32>,
-    rules_out_any: bool,
-}
-
-impl Candidates {
-    pub fn rules_out_any(&self) -> bool {
-        self.rules_out_any
-    }
-    pub fn contains(&self, filter: Filter) -> bool {
-        let (group, bit) = filter.place();
-        self.groups[group] & bit != 0
-    }
-}
+/// For each table, a bit for each block that may satisfy a requirement.
+pub struct Candidates(Vec<Vec<u8>>);
 
 fn hash(gram: u32) -> u32 {
     gram.wrapping_mul(0x9E37_79B1) >> (u32::BITS - HASH_BITS)
 }
 
-/// The two rows of a gram. They scale with the number of rows, so merging neighbours halves a filter.
+/// The two rows of a gram.
 fn rows_of(hash: u32, rows: usize) -> [usize; 2] {
     let other = hash.wrapping_mul(0x2_78DD) % (1 << HASH_BITS);
     [hash, other].map(|hash| ((u64::from(hash) * rows as u64) >> HASH_BITS) as usize)
 }
 
-/// One bit for the hash of each gram. Only ASCII is folded here.
+/// One bit for the hash of each gram, with a space before and after the text. Only ASCII is folded here.
 fn hashes_in(text: &[u8]) -> [u32; 1 << (HASH_BITS - 5)] {
     static FOLDED: LazyLock<[u8; 256]> = LazyLock::new(|| {
-        std::array::from_fn(|byte| {
-            if byte < 128 {
-                Folding::CaseAndSpace.character(byte as u8 as char) as u8
-            } else {
-                byte as u8
-            }
+        std::array::from_fn(|byte| match byte as u8 {
+            ascii @ ..128 => Folding::Words.character(ascii as char) as u8,
+            other => other,
         })
     });
-    let (folded, mut seen, mut gram) = (&*FOLDED, [0; _], 0u32);
+    let (folded, mut seen, mut gram) = (&*FOLDED, [0; _], u32::from(b' '));
     let mut add = |byte: &u8| {
         let longer = gram << 8 | u32::from(folded[usize::from(*byte)]);
         gram = std::hint::select_unpredictable(
@@ -97,7 +85,7 @@ fn hashes_in(text: &[u8]) -> [u32; 1 << (HASH_BITS - 5)] {
             eight.iter().for_each(&mut add);
         }
     }
-    rest.iter().for_each(add);
+    rest.iter().chain(b" ").for_each(add);
     seen
 }
 
@@ -125,100 +113,131 @@ fn positions(bits: &[u32], count: usize) -> Vec<u32> {
 }
 
 impl Filters {
-    /// The memory that the filters take.
+    /// The size of all tables.
     pub fn bytes(&self) -> usize {
         self.bytes
     }
 
+    /// `text` is a run of whole lines.
     pub fn add(&mut self, text: &str, is_ascii: bool) -> Filter {
-        let fold = |c| Folding::CaseAndSpace.character(c);
-        let needs_folding = !is_ascii && text.chars().any(|c| !c.is_ascii() && fold(c) != c);
-        let seen = if needs_folding {
-            hashes_in(text.chars().map(fold).collect::<String>().as_bytes())
-        } else {
+        let seen = if is_ascii {
             hashes_in(text.as_bytes())
+        } else {
+            let fold = |c: char| if c.is_ascii() { c } else { Folding::Words.character(c) };
+            hashes_in(text.chars().map(fold).collect::<String>().as_bytes())
         };
-        let distinct: u32 = seen.iter().map(|word| word.count_ones()).sum();
-        let wanted = ((distinct as f32 * BITS_PER_GRAM) as usize).clamp(SMALLEST, 1 << HASH_BITS);
-        let filter = self.allocate(wanted.next_multiple_of(wanted.next_power_of_two() / 8));
-        let (group, bit) = filter.place();
-        let rows = self.groups[group].rows.as_mut_slice();
-        for hash in positions(&seen, distinct as usize) {
-            rows_of(hash, rows.len()).into_iter().for_each(|row| rows[row] |= bit);
+        let distinct = seen.iter().map(|word| word.count_ones() as usize).sum::<usize>();
+        let wanted = (distinct * BITS_PER_GRAM).clamp(FEWEST_ROWS, 1 << HASH_BITS);
+        let rows = wanted.next_multiple_of(wanted.next_power_of_two() / 8);
+        let position =
+            self.tables.iter().position(|table| table.rows == rows).unwrap_or_else(|| {
+                self.tables.push(Table { rows, columns: 0, strips: Vec::new() });
+                self.tables.len() - 1
+            });
+        let table = &mut self.tables[position];
+        let column = table.columns;
+        table.columns += 1;
+        if column.is_multiple_of(8) {
+            table.strips.push(vec![0; rows]);
+            self.bytes += rows;
         }
-        filter
-    }
-
-    fn allocate(&mut self, size: usize) -> Filter {
-        let free = self.free.entry(size).or_default();
-        if let Some(filter) = free.pop() {
-            return filter;
+        let (strip, bit) = (table.strips[column as usize / 8].as_mut_slice(), 1 << (column % 8));
+        for hash in positions(&seen, distinct) {
+            rows_of(hash, rows).into_iter().for_each(|row| strip[row] |= bit);
         }
-        let first = self.groups.len() as u32 * u32::BITS;
-        self.groups.push(Group { rows: vec![0; size], size });
-        self.bytes += size * size_of::<u32>();
-        free.extend((first + 1..first + u32::BITS).rev().map(Filter));
-        while self.bytes > COMFORTABLE_BYTES && self.halved < self.groups.len() {
-            self.halve_next();
+        Filter { table: position as u8, column }
+    }
+
+    pub fn shapes(&self) -> Vec<Shape> {
+        let shape = |table: &Table| Shape { rows: table.rows, row_bytes: table.strips.len() };
+        self.tables.iter().map(shape).collect()
+    }
+
+    /// Gives out the tables one after the other, row by row.
+    pub fn write<E>(&self, mut out: impl FnMut(&[u8]) -> Result<(), E>) -> Result<(), E> {
+        // Taking many rows from each strip at once keeps the strips from pushing each other out of the cache.
+        const ROWS_AT_ONCE: usize = 64;
+        for Table { rows, strips, .. } in &self.tables {
+            let mut band = vec![0; ROWS_AT_ONCE * strips.len()];
+            for first in (0..*rows).step_by(ROWS_AT_ONCE) {
+                for (across, strip) in strips.iter().enumerate() {
+                    for (down, byte) in strip[first..][..ROWS_AT_ONCE].iter().enumerate() {
+                        band[down * strips.len() + across] = *byte;
+                    }
+                }
+                out(&band)?;
+            }
         }
-        Filter(first)
+        Ok(())
+    }
+}
+
+impl Candidates {
+    /// `read` gives a part of what [`Filters::write`] gave out. A part that it cannot give rules nothing out.
+    pub fn new(
+        shapes: &[Shape],
+        requirement: &Requirement,
+        read: impl Fn(Range<usize>) -> Option<Vec<u8>>,
+    ) -> Self {
+        let (mut tables, mut start) = (Vec::new(), 0);
+        for &Shape { rows, row_bytes } in shapes {
+            let read_row = |row| read(start + row * row_bytes..start + (row + 1) * row_bytes);
+            tables.push(satisfying(requirement, vec![u8::MAX; row_bytes], rows, &read_row));
+            start += rows * row_bytes;
+        }
+        Self(tables)
     }
 
-    fn halve_next(&mut self) {
-        let rows = &mut self.groups[self.halved].rows;
-        *rows = rows.as_chunks().0.iter().map(|[even, odd]| even | odd).collect();
-        self.bytes -= size_of_val(rows.as_slice());
-        self.halved += 1;
-    }
-
-    pub fn remove(&mut self, filter: Filter) {
-        let (group, bit) = filter.place();
-        let Group { rows, size } = &mut self.groups[group];
-        rows.iter_mut().for_each(|row| *row &= !bit);
-        self.free.entry(*size).or_default().push(filter);
-    }
-
-    pub fn candidates(&self, requirement: &Requirement) -> Candidates {
-        let groups: Vec<_> = self
-            .groups
-            .iter()
-            .map(|group| satisfying(&group.rows, requirement, u32::MAX))
-            .collect();
-        Candidates { rules_out_any: groups.iter().any(|group| *group != u32::MAX), groups }
+    pub fn contains(&self, Filter { table, column }: Filter) -> bool {
+        self.0[usize::from(table)][column as usize / 8] & 1 << (column % 8) != 0
     }
 }
 
 /// Those of the blocks in `among` that may satisfy the requirement.
-fn satisfying(rows: &[u32], requirement: &Requirement, among: u32) -> u32 {
+fn satisfying(
+    requirement: &Requirement,
+    mut among: Vec<u8>,
+    rows: usize,
+    read_row: &dyn Fn(usize) -> Option<Vec<u8>>,
+) -> Vec<u8> {
     match requirement {
-        _ if among == 0 => 0,
         Requirement::Contains(literal) => {
-            let with = |left: u32, gram: &[u8; 4]| {
-                let [first, second] = rows_of(hash(u32::from_be_bytes(*gram)), rows.len());
-                Some(left & rows[first] & rows[second]).filter(|left| *left != 0)
-            };
-            literal.as_bytes().array_windows().try_fold(among, with).unwrap_or(0)
+            let grams = literal.as_bytes().array_windows().map(|gram| u32::from_be_bytes(*gram));
+            for row in grams.flat_map(|gram| rows_of(hash(gram), rows)) {
+                if among.iter().all(|eight| *eight == 0) {
+                    break;
+                }
+                for (eight, kept) in among.iter_mut().zip(read_row(row).unwrap_or_default()) {
+                    *eight &= kept;
+                }
+            }
+            among
         }
         Requirement::All(parts) => {
-            parts.iter().fold(among, |left, part| satisfying(rows, part, left))
+            parts.iter().fold(among, |left, part| satisfying(part, left, rows, read_row))
         }
         Requirement::Any(choices) => {
-            choices.iter().fold(0, |found, choice| found | satisfying(rows, choice, among & !found))
+            let mut found = vec![0; among.len()];
+            for choice in choices {
+                let more = satisfying(choice, among.clone(), rows, read_row);
+                found.iter_mut().zip(more).for_each(|(eight, more)| *eight |= more);
+            }
+            found
         }
     }
 }
 
 #[test]
-fn a_filter_keeps_its_block_and_rules_out_others_also_when_halved_or_reused() {
+fn a_filter_keeps_its_block_and_rules_out_others_unless_its_rows_are_lost() {
     let mut filters = Filters::default();
-    let wanted = Requirement::Contains("kitchen sink".to_owned());
-    let with = filters.add("the \u{212A}itchen\u{A0}\t SINK", false);
-    let without = filters.add("the garden hose", true);
-    let candidates = filters.candidates(&wanted);
-    assert!(candidates.contains(with) && !candidates.contains(without));
-    filters.halve_next();
-    assert!(filters.candidates(&wanted).contains(with));
-    filters.remove(with);
-    let reused = filters.add("a bath tub", true);
-    assert!(!filters.candidates(&wanted).contains(reused));
+    let without: Vec<_> = (0..20).map(|n| filters.add(&format!("the hose {n}"), true)).collect();
+    let with = filters.add("\u{212A}itchen\u{A0}\t→SINK", false);
+    let mut bytes = Vec::new();
+    _ = filters.write(|band| std::io::Write::write_all(&mut bytes, band));
+    assert_eq!(bytes.len(), filters.bytes());
+    let wanted = Requirement::Contains(" kitchen sink ".to_owned());
+    let candidates = Candidates::new(&filters.shapes(), &wanted, |part| Some(bytes[part].to_vec()));
+    assert!(candidates.contains(with));
+    assert!(!without.iter().any(|filter| candidates.contains(*filter)));
+    assert!(Candidates::new(&filters.shapes(), &wanted, |_| None).contains(without[0]));
 }

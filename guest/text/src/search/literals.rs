@@ -1,16 +1,14 @@
 //! The literal text that every match of a pattern must hold.
 //!
-//! Literals are folded: ASCII is in lower case, and so are the two other letters whose case partners are
-//! ASCII. Other letters are listed in each of their cases.
+//! Literals are folded. Letters beyond ASCII are listed in each of their cases.
 
 use std::collections::BTreeSet;
 
-use regex_syntax::hir::{Hir, HirKind};
+use regex_syntax::hir::{Hir, HirKind, Look};
 
+use super::folding::Folding;
 use super::syntax::characters_of;
 
-/// The Kelvin sign and the long s, which match `k` and `s` when case is ignored.
-pub(super) const FOLDING_TO_ASCII: [(char, char); 2] = [('\u{212A}', 'k'), ('\u{17F}', 's')];
 const MAX_SPELLINGS: usize = 16;
 const MAX_CLASS: usize = 4;
 /// Enough for `\s`, which may fold to one character.
@@ -23,13 +21,6 @@ pub enum Requirement {
     /// Of none, this always holds.
     All(Vec<Requirement>),
     Any(Vec<Requirement>),
-}
-
-#[derive(Clone, Copy, PartialEq)]
-pub(super) enum Folding {
-    Case,
-    /// Each run of white space also becomes one space, so that `static\s+int` is one literal.
-    CaseAndSpace,
 }
 
 type Spellings = BTreeSet<String>;
@@ -83,26 +74,12 @@ fn empty_text() -> Spellings {
 }
 
 impl Folding {
-    pub fn character(self, c: char) -> char {
-        match FOLDING_TO_ASCII.iter().find(|(from, _)| *from == c) {
-            Some((_, to)) => *to,
-            None if self == Self::CaseAndSpace && c.is_whitespace() => ' ',
-            None => c.to_ascii_lowercase(),
-        }
-    }
-
-    fn append(self, mut folded: String, more: &str) -> String {
-        for c in more.chars().map(|c| self.character(c)) {
-            if self == Self::Case || c != ' ' || !folded.ends_with(' ') {
-                folded.push(c);
-            }
-        }
-        folded
-    }
-
     fn analyse(self, hir: &Hir) -> Knowledge {
         let unknown = Knowledge::Partial(Requirement::All(Vec::new()));
         match hir.kind() {
+            HirKind::Look(look) if self == Self::Words && lies_between_words(*look) => {
+                Knowledge::Exact([" ".to_owned()].into())
+            }
             HirKind::Empty | HirKind::Look(_) => Knowledge::Exact(empty_text()),
             HirKind::Literal(literal) => Knowledge::Exact(
                 [self.append(String::new(), &String::from_utf8_lossy(&literal.0))].into(),
@@ -138,7 +115,7 @@ impl Folding {
     }
 
     fn absorbs_repeats(self, spellings: &Spellings) -> bool {
-        self == Self::CaseAndSpace && spellings.iter().all(|spelling| spelling == " ")
+        self == Self::Words && spellings.iter().all(|spelling| spelling == " ")
     }
 
     fn in_sequence(self, parts: &[Hir]) -> Knowledge {
@@ -169,6 +146,20 @@ impl Folding {
     }
 }
 
+/// Whether an assertion holds only beside a character that is in no word, or at an end of the text.
+fn lies_between_words(look: Look) -> bool {
+    matches!(
+        look,
+        Look::StartCRLF
+            | Look::EndCRLF
+            | Look::WordUnicode
+            | Look::WordStartUnicode
+            | Look::WordEndUnicode
+            | Look::WordStartHalfUnicode
+            | Look::WordEndHalfUnicode
+    )
+}
+
 fn either(a: Knowledge, b: Knowledge) -> Knowledge {
     match (a, b) {
         (Knowledge::Exact(a), Knowledge::Exact(b)) if a.len() + b.len() <= MAX_SPELLINGS => {
@@ -191,7 +182,9 @@ fn the_best_literals_are_folded_and_certain() {
         ("colou?r", Folding::Case, Some(vec!["color", "colour"])),
         ("École", Folding::Case, Some(vec!["École", "école"])),
         (r"abc|\d+", Folding::Case, None),
-        (r"static \s+int\s*\(", Folding::CaseAndSpace, Some(vec!["static int (", "static int("])),
+        (r"static \s+int\s*\(", Folding::Words, Some(vec!["static int "])),
+        (r"\bBH\b|^a->b$", Folding::Words, Some(vec![" a b ", " bh "])),
+        (r"(?-u:\b)bh\B", Folding::Words, Some(vec!["bh"])),
     ] {
         let requirement =
             Requirement::of(&super::syntax::parse(pattern, false).unwrap().hir, folding);

@@ -3,14 +3,18 @@
 mod advice;
 mod filters;
 mod finder;
+mod folding;
 mod literals;
 mod pattern;
 mod replacer;
+mod sieve;
 mod syntax;
 mod template;
 
 pub use advice::{Suspicion, suspicion};
-pub use filters::{Candidates, Filter, Filters};
+pub use filters::{Candidates, Filter, Filters, Shape};
 pub use literals::Requirement;
-pub use pattern::{LinePattern, PatternError, PatternOptions};
+pub use pattern::{LinePattern, PatternOptions};
 pub use replacer::{ReplaceError, ReplaceOptions, Replacer};
+pub use sieve::{LoosePattern, Sieve};
+pub use syntax::PatternError;

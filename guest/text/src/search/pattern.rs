@@ -7,17 +7,11 @@ use std::time::{Duration, Instant};
 use fancy_regex::RegexInput;
 use regex_automata::Input;
 use regex_automata::meta::Regex;
-use regex_syntax::hir::Hir;
 
-use super::finder::Finder;
-use super::literals::{FOLDING_TO_ASCII, Folding, Requirement};
-use super::syntax;
+use super::sieve::{LoosePattern, Sieve, compile};
+use super::syntax::{self, PatternError};
 use crate::lines;
 
-/// Each literal costs a pass over the text; past this many, one pass of the automaton is cheaper.
-const MAX_LITERALS: usize = 8;
-/// From this length on, passing over short lines beats one run of the automaton over all of them.
-const LONG_MATCH: usize = 24;
 /// A look-around may run to the end of the line from every start, which the step limit does not count.
 /// On lines longer than this it is tried start by start, against the clock.
 const LONG_LINE: usize = 4096;
@@ -33,23 +27,10 @@ pub struct PatternOptions {
     pub max_bytes: usize,
 }
 
-#[derive(Clone, Debug, PartialEq, Eq)]
-pub enum PatternError {
-    Invalid(String),
-    /// It can only match a line break.
-    SpansLines,
-    TooLarge,
-    TooManySteps,
-}
-
 pub struct LinePattern {
-    hir: Hir,
-    requirement: Requirement,
-    /// Every match holds one of these.
-    literals: Option<Vec<Finder>>,
-    /// Letters beyond ASCII that could stand for one in those literals, and so hide them.
-    stand_ins: Vec<Finder>,
-    ascii: Regex,
+    regex: String,
+    loose: LoosePattern,
+    sieve: Sieve,
     /// Compiled only if a line needs it: one `\w` takes longer than most indexed searches.
     unicode: OnceCell<Result<Regex, PatternError>>,
     backtracking: Option<fancy_regex::Regex>,
@@ -70,30 +51,20 @@ impl LinePattern {
                 .seek(true);
             builder.build().map_err(|error| PatternError::Invalid(error.to_string()))
         });
-        let requirement = Requirement::of(&hir, Folding::CaseAndSpace);
-        let literal_text = Requirement::of(&hir, Folding::Case);
-        let best = literal_text.best_literals(MAX_LITERALS);
-        let stand_ins = FOLDING_TO_ASCII
-            .iter()
-            .filter(|(_, ascii)| best.iter().flatten().any(|literal| literal.contains(*ascii)));
-        let stand_ins = stand_ins.map(|(letter, _)| Finder::new(&letter.to_string())).collect();
-        let literals = best.map(|best| best.into_iter().map(Finder::new).collect());
+        let (backtracking, loose) = (backtracking.transpose(), LoosePattern(hir));
         Ok(Self {
-            ascii: compile(&syntax::for_ascii(&hir), literals.is_none(), options.max_bytes)?,
+            sieve: loose.sieve(options.max_bytes)?,
             unicode: OnceCell::new(),
-            backtracking: backtracking.transpose()?,
+            backtracking: backtracking?,
             max_bytes: options.max_bytes,
-
-            hir,
-            requirement,
-            literals,
-            stand_ins,
+            regex: pattern,
+            loose,
         })
     }
 
-    /// What the filters of an index can test.
-    pub fn requirement(&self) -> &Requirement {
-        &self.requirement
+    /// The pattern as a regular expression, even if it was given as a fixed string.
+    pub fn regex(&self) -> &str {
+        &self.regex
     }
 
     /// Calls `found` with the start and the text of each matching line of `text`, in order.
@@ -103,50 +74,20 @@ impl LinePattern {
         is_ascii: bool,
         mut found: impl FnMut(usize, &str) -> Result<ControlFlow<()>, PatternError>,
     ) -> Result<(), PatternError> {
-        let shortest = self.hir.properties().minimum_len().unwrap_or(0);
-
-        let mut finder = match &self.literals {
-            Some(literals)
-                if is_ascii
-                    || !self
-                        .stand_ins
-                        .iter()
-                        .any(|letter| letter.find(text.as_bytes()).is_some()) =>
-            {
-                let text = text.as_bytes();
-                CandidateFinder::Literals(
-                    text,
-                    literals.iter().map(|literal| (literal, literal.find(text))).collect(),
-                )
-            }
-            _ if is_ascii && shortest < LONG_MATCH => CandidateFinder::Automaton(&self.ascii, text),
-            _ => CandidateFinder::EveryLine,
-        };
-        let mut from = 0;
-        while from < text.len()
-            && let Some(offset) = finder.next(from)
-        {
-            let range = lines::around(&text[from..], offset - from);
-            let (start, line) =
-                (from + range.start, lines::without_ending(&text[from..][range.clone()]));
-            let is_match =
-                !range.is_empty() && line.len() >= shortest && self.matches(line, is_ascii)?;
-            if is_match && found(start, line)?.is_break() {
+        for range in self.sieve.lines(text, is_ascii) {
+            let line = lines::without_ending(&text[range.clone()]);
+            let is_decided = self.backtracking.is_none() && (is_ascii || line.is_ascii());
+            if (is_decided || self.is_match(line)?) && found(range.start, line)?.is_break() {
                 break;
             }
-            from += range.end;
         }
         Ok(())
     }
 
     /// Whether a line, given without its ending, matches.
     pub fn is_match(&self, line: &str) -> Result<bool, PatternError> {
-        self.matches(line, false)
-    }
-
-    fn matches(&self, line: &str, is_ascii: bool) -> Result<bool, PatternError> {
         match &self.backtracking {
-            _ if !self.automaton_for(line, is_ascii)?.is_match(line) => Ok(false),
+            _ if !self.automaton_for(line)?.is_match(line) => Ok(false),
             Some(exact) if line.len() > LONG_LINE => {
                 Ok(self.find_by_starts(exact, line)?.is_some())
             }
@@ -160,7 +101,7 @@ impl LinePattern {
         match &self.backtracking {
             Some(exact) if line.len() > LONG_LINE => self.find_by_starts(exact, line).ok()?,
             Some(exact) => Some(exact.find(line).ok()??.range()),
-            None => Some(self.automaton_for(line, false).ok()?.find(line)?.range()),
+            None => Some(self.automaton_for(line).ok()?.find(line)?.range()),
         }
     }
 
@@ -169,7 +110,7 @@ impl LinePattern {
         exact: &fancy_regex::Regex,
         line: &str,
     ) -> Result<Option<Range<usize>>, PatternError> {
-        let (loose, started) = (self.automaton_for(line, false)?, Instant::now());
+        let (loose, started) = (self.automaton_for(line)?, Instant::now());
         let (mut start, mut skips_ahead) = (0, true);
         while start <= line.len() {
             if skips_ahead {
@@ -187,52 +128,14 @@ impl LinePattern {
         Ok(None)
     }
 
-    fn automaton_for(&self, line: &str, is_ascii: bool) -> Result<&Regex, PatternError> {
-        if is_ascii || line.is_ascii() {
-            return Ok(&self.ascii);
+    fn automaton_for(&self, line: &str) -> Result<&Regex, PatternError> {
+        if line.is_ascii() {
+            return Ok(&self.sieve.ascii);
         }
         self.unicode
-            .get_or_init(|| compile(&self.hir, self.literals.is_none(), self.max_bytes))
+            .get_or_init(|| compile(&self.loose.0, !self.sieve.has_literals(), self.max_bytes))
             .as_ref()
             .map_err(Clone::clone)
-    }
-}
-
-fn compile(hir: &Hir, with_prefilter: bool, max_bytes: usize) -> Result<Regex, PatternError> {
-    let config = Regex::config()
-        .auto_prefilter(with_prefilter)
-        .onepass(false)
-        .hybrid_cache_capacity(16 << 20);
-    Regex::builder()
-        .configure(config.nfa_size_limit(Some(max_bytes)))
-        .build_from_hir(hir)
-        .map_err(|_| PatternError::TooLarge)
-}
-
-/// Finds an offset in the next line that may match.
-enum CandidateFinder<'a> {
-    /// The text, and each literal with where it next occurs.
-    Literals(&'a [u8], Vec<(&'a Finder, Option<usize>)>),
-    Automaton(&'a Regex, &'a str),
-    EveryLine,
-}
-
-impl CandidateFinder<'_> {
-    fn next(&mut self, from: usize) -> Option<usize> {
-        match self {
-            Self::Literals(text, literals) => {
-                for (literal, next) in
-                    literals.iter_mut().filter(|(_, next)| next.is_some_and(|at| at < from))
-                {
-                    *next = literal.find(&text[from..]).map(|at| from + at);
-                }
-                literals.iter().filter_map(|(_, next)| *next).min()
-            }
-            Self::Automaton(regex, text) => {
-                Some(regex.search_half(&Input::new(text).range(from..).earliest(true))?.offset())
-            }
-            Self::EveryLine => Some(from),
-        }
     }
 }
 

@@ -4,7 +4,8 @@ use std::ops::ControlFlow;
 
 use fancy_regex::{Regex, RegexBuilder};
 
-use super::pattern::{LinePattern, PatternError, PatternOptions};
+use super::pattern::{LinePattern, PatternOptions};
+use super::syntax::PatternError;
 use super::template::Template;
 use crate::{Splice, charset, with_lf};
 

@@ -4,7 +4,14 @@ use fancy_regex::Expr;
 use regex_syntax::ast::ErrorKind;
 use regex_syntax::hir::{self, Class, Hir, HirKind, Look};
 
-use super::PatternError;
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub enum PatternError {
+    Invalid(String),
+    /// It can only match a line break.
+    SpansLines,
+    TooLarge,
+    TooManySteps,
+}
 
 /// A pattern's tree. With look-around or back-references it is looser: it matches at least the same lines.
 pub(super) struct Parsed {

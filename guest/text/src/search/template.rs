@@ -84,6 +84,6 @@ fn group_number(name: &str, regex: &Regex) -> Option<usize> {
 /// As sed and Python write one.
 fn has_backslash_group(text: &str) -> bool {
     let starts_group =
-        |rest: &str| rest.starts_with(|c| matches!(c, '0'..='9')) || rest.starts_with("g<");
+        |rest: &str| rest.starts_with(|c: char| c.is_ascii_digit()) || rest.starts_with("g<");
     text.split('\\').skip(1).any(starts_group)
 }

@@ -40,6 +40,8 @@ enum Action {
         #[command(flatten)]
         common: Box<Common<HostOptions>>,
     },
+    /// Build the search index now, so that `call` can use it; `mcp` builds it by itself
+    Index(Box<Common<HostOptions>>),
     /// Write rootbound.wasm and its WIT into a folder, for other hosts
     Export {
         /// Created if it is missing
@@ -62,6 +64,7 @@ fn main() -> ExitCode {
             let call = Call::of("undo", &json!({"id": id, "path": path}), dry_run);
             return exit_code(Command::Call { call, common: *common }.run());
         }
+        Action::Index(common) => options::build_index(&common),
         Action::Export { folder } => export(&folder)
             .map_err(|error| format!("Cannot write into {}: {error}", folder.display())),
         Action::Completions { shell } => {

@@ -5,15 +5,15 @@ use std::sync::Arc;
 use std::time::Duration;
 
 use clap::{Args, ValueEnum};
-use rootbound::{Config, Error, History, Indexing, OpenAi, Workspace};
-use rootbound_front::{Backend, Opener};
+use rootbound::{Builder, Config, Error, History, Indexing, OpenAi, Workspace};
+use rootbound_front::{Backend, Common, Opener};
 
 #[derive(Args)]
 pub struct HostOptions {
     /// Whether changes are saved for `rootbound log` and `rootbound undo`
     #[arg(long, value_enum, default_value = "on")]
     history: Switch,
-    /// How the search index of `mcp` learns of changes
+    /// How the search index learns of changes
     #[arg(long, value_enum, default_value_t)]
     index: Indexing,
     /// An OpenAI-compatible API, such as http://localhost:8080/v1, for edit correction and PDF transcription
@@ -43,7 +43,8 @@ impl Opener for HostOptions {
     const TAKES_CLIENT_ROOTS: bool = true;
 
     fn open(&self, config: Config) -> Result<Arc<dyn Backend>, String> {
-        Ok(Arc::new(open(config, self).map_err(|error| error.to_string())?))
+        let backend = builder(config, self).and_then(Builder::open_backend);
+        Ok(Arc::new(backend.map_err(|error| error.to_string())?))
     }
 
     fn folder_of(uri: &str) -> Option<String> {
@@ -51,6 +52,21 @@ impl Opener for HostOptions {
             url::Url::parse(uri).ok().filter(|url| url.scheme() == "file")?.to_file_path().ok()?;
         folder.is_dir().then_some(folder)?.into_os_string().into_string().ok()
     }
+}
+
+/// Builds and saves the index that calls with the same options use.
+pub fn build_index(common: &Common<HostOptions>) -> Result<(), String> {
+    if common.host.index == Indexing::Off {
+        return Err("No index is built under --index off.".to_owned());
+    }
+    let builder = builder(common.config_for_one_call(), &common.host);
+    // This process is about to end, so watches would be of no use.
+    let workspace = builder.and_then(|builder| builder.indexing(Indexing::Sweep).open());
+    let workspace = workspace.map_err(|error| error.to_string())?;
+    // This fails if the settings cannot be read.
+    workspace.declarations().map_err(|error| error.to_string())?;
+    workspace.wait_for_index();
+    Ok(())
 }
 
 /// Desktop clients start their servers in the home folder or in `/`, which the user never meant to share.
@@ -66,13 +82,14 @@ fn check_unnamed_root() -> Result<(), Error> {
     )))
 }
 
-fn open(given: Config, host: &HostOptions) -> Result<impl Backend + use<>, Error> {
+fn builder(given: Config, host: &HostOptions) -> Result<Builder, Error> {
     let is_server = !given.is_one_shot();
     if is_server && given.root.is_none() {
         check_unnamed_root()?;
     }
     let root = given.root.clone().unwrap_or_else(|| ".".to_owned());
-    let mut builder = Workspace::builder(&root).indexing(host.index).agent_roots();
+    let mut builder =
+        Workspace::builder(&root).indexing(host.index).index_in_user_cache().agent_roots();
     if let Some(history) = History::of_user().filter(|_| host.history == Switch::On) {
         builder = builder.history(history);
     }
@@ -93,7 +110,7 @@ fn open(given: Config, host: &HostOptions) -> Result<impl Backend + use<>, Error
     if let Some(url) = &host.model_url {
         builder = builder.model(model_client(url, host)?);
     }
-    builder.open_backend()
+    Ok(builder)
 }
 
 fn model_client(url: &str, options: &HostOptions) -> Result<OpenAi, Error> {

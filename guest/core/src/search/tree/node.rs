@@ -1,61 +1,33 @@
-//! The index's tree, and how it keeps up with folders that changed.
+//! The entries of the tree, and how they keep up with folders that changed.
 
 use std::rc::Rc;
 
-use rootbound_text::charset::Charset;
-use rootbound_text::search::{Filter, Filters};
-
+use super::slots::Slots;
 use crate::fs::Kind;
 use crate::path::{RelPath, RelPathBuf};
 use crate::rules::{FolderListing, Ignores, ListedEntry, RULE_FILES};
 use crate::scope::Scope;
-use crate::search::job::Block;
 
 #[derive(Default)]
 pub enum Node {
-    /// Not watched yet, or no longer.
+    /// Not looked at yet, or changed since.
     #[default]
     Unknown,
     /// Left to scanning.
-    Unindexed,
-    File(IndexedFile),
-    Folder(Box<IndexedFolder>),
+    Unwatched,
+    /// With its slot, if a search usually reads it. An ignore file gets here only once it is watched.
+    File(Option<u32>),
+    Folder(Box<KnownFolder>),
 }
 
-pub struct IndexedFile {
-    pub modified: u64,
-    pub is_binary: bool,
-    /// `None` if the file is binary or did not fit.
-    pub text: Option<Box<IndexedText>>,
-    /// The filter of a file in UTF-8 that has only one. With it, a search rules out most files without reading `text`.
-    pub only_filter: Option<Filter>,
-}
-
-impl IndexedFile {
-    pub fn new(modified: u64, is_binary: bool, text: Option<IndexedText>) -> Self {
-        let only_filter = text
-            .as_ref()
-            .filter(|text| text.blocks.len() == 1 && text.configured.is_none())
-            .map(|text| text.blocks[0].0);
-        Self { modified, is_binary, text: text.map(Box::new), only_filter }
-    }
-}
-
-pub struct IndexedText {
-    pub fingerprint: u64,
-    /// Whether blocks can be read on their own.
-    pub is_utf8: bool,
-    /// For a file that is not valid UTF-8, what `.editorconfig` declared when it was decoded.
-    pub configured: Option<Box<Option<Charset>>>,
-    pub blocks: Box<[(Filter, Block)]>,
-}
-
-pub struct IndexedFolder {
+pub struct KnownFolder {
     pub listing: FolderListing,
     /// One for each entry.
     pub children: Vec<Node>,
     /// The fingerprint of the rules above it, under which it was listed.
     basis: u64,
+    /// Whether a search for lines usually enters it.
+    is_searched: bool,
     /// Whether names came or went since.
     is_stale: bool,
     /// Whether an ignore file here could have changed unreported.
@@ -66,7 +38,7 @@ pub struct IndexedFolder {
     pub may_want: bool,
 }
 
-/// Whether an entry is worth indexing. Ignore files always are, since their changes must be reported.
+/// Whether an entry is worth knowing. Ignore files always are, since their changes must be reported.
 pub fn is_wanted(entry: &ListedEntry) -> bool {
     let is_hidden = entry.is_git
         || entry.is_dependency
@@ -75,7 +47,7 @@ pub fn is_wanted(entry: &ListedEntry) -> bool {
     matches!(entry.kind, Kind::File | Kind::Folder) && (!is_hidden || is_rule_file(entry))
 }
 
-fn is_rule_file(entry: &ListedEntry) -> bool {
+pub fn is_rule_file(entry: &ListedEntry) -> bool {
     entry.kind == Kind::File && RULE_FILES.contains(&&*entry.name)
 }
 
@@ -96,29 +68,25 @@ impl Node {
         })
     }
 
-    pub fn release(self, filters: &mut Filters) {
+    pub fn release(self, slots: &mut Slots) {
         match self {
-            Self::File(file) => file
-                .text
-                .iter()
-                .flat_map(|text| &text.blocks)
-                .for_each(|(filter, _)| filters.remove(*filter)),
+            Self::File(Some(slot)) => slots.release(slot),
             Self::Folder(folder) => {
-                folder.children.into_iter().for_each(|child| child.release(filters))
+                folder.children.into_iter().for_each(|child| child.release(slots))
             }
-            Self::Unknown | Self::Unindexed => {}
+            Self::Unknown | Self::Unwatched | Self::File(None) => {}
         }
     }
 
     /// Lists again each folder whose names or rules changed.
-    pub fn refresh_all(&mut self, scope: &Scope, filters: &mut Filters) {
-        self.refresh(scope, filters, &mut RelPathBuf::default(), &scope.outer_ignores());
+    pub fn refresh_all(&mut self, scope: &Scope, slots: &mut Slots) {
+        self.refresh(scope, slots, &mut RelPathBuf::default(), &scope.outer_ignores());
     }
 
     fn refresh(
         &mut self,
         scope: &Scope,
-        filters: &mut Filters,
+        slots: &mut Slots,
         path: &mut RelPathBuf,
         outer: &Rc<Ignores>,
     ) {
@@ -127,13 +95,17 @@ impl Node {
             || folder.basis != outer.fingerprint
             || folder.rules_changed(scope, path, outer)
         {
-            let Some(fresh) =
-                IndexedFolder::read(scope, path, outer, Some(&folder.listing.ignores))
-            else {
-                return std::mem::replace(self, Self::Unindexed).release(filters);
+            let Some(fresh) = KnownFolder::read(
+                scope,
+                path,
+                outer,
+                Some(&folder.listing.ignores),
+                folder.is_searched,
+            ) else {
+                return std::mem::replace(self, Self::Unwatched).release(slots);
             };
             let old = std::mem::replace(folder, fresh);
-            folder.inherit(*old, filters);
+            folder.inherit(*old, slots);
         }
         let ignores = &folder.listing.ignores;
         folder.may_need_refresh = folder.rules_in_doubt;
@@ -141,7 +113,7 @@ impl Node {
             if matches!(child, Self::Folder(inner) if inner.may_need_refresh || inner.basis != ignores.fingerprint)
             {
                 path.push(&entry.name);
-                child.refresh(scope, filters, path, ignores);
+                child.refresh(scope, slots, path, ignores);
                 path.pop();
             }
             if let Self::Folder(inner) = child {
@@ -152,18 +124,20 @@ impl Node {
     }
 }
 
-impl IndexedFolder {
+impl KnownFolder {
     pub fn read(
         scope: &Scope,
         path: &RelPath,
         outer: &Rc<Ignores>,
         last: Option<&Rc<Ignores>>,
+        is_searched: bool,
     ) -> Option<Box<Self>> {
         let listing =
             FolderListing::read(&scope.root, &scope.access, path, false, outer, last).ok()?;
         Some(Box::new(Self {
             children: listing.entries.iter().map(|_| Node::Unknown).collect(),
             basis: outer.fingerprint,
+            is_searched,
             is_stale: false,
             rules_in_doubt: listing.has_rules,
             may_need_refresh: true,
@@ -172,16 +146,24 @@ impl IndexedFolder {
         }))
     }
 
+    /// Whether a search for lines usually takes an entry. The host is told of no other file.
+    pub fn searches(&self, entry: &ListedEntry) -> bool {
+        self.is_searched && !entry.search_ignored && !entry.agent_ignored && !entry.is_secret
+    }
+
     /// Takes over what is known of entries that are still there. The host reports any that were replaced.
-    fn inherit(&mut self, old: Self, filters: &mut Filters) {
-        for (entry, child) in old.listing.entries.iter().zip(old.children) {
+    fn inherit(&mut self, mut old: Self, slots: &mut Slots) {
+        let children = std::mem::take(&mut old.children);
+        for (entry, child) in old.listing.entries.iter().zip(children) {
+            let old_searches = old.searches(entry);
             let same = |at: &usize| {
                 self.listing.entries[*at].kind == entry.kind
                     && is_wanted(&self.listing.entries[*at])
+                    && self.searches(&self.listing.entries[*at]) == old_searches
             };
             match self.listing.position(&entry.name).filter(same) {
                 Some(at) => self.children[at] = child,
-                None => child.release(filters),
+                None => child.release(slots),
             }
         }
     }

@@ -1,0 +1,178 @@
+//! Brings the segments up to date with the files.
+//!
+//! New files get new segments. An old segment is made again once most of it is out of date, or together with a new one
+//! of its own size, so there are always few.
+
+use std::io::ErrorKind;
+use std::sync::Arc;
+
+use rootbound_wit::limits;
+
+use super::files::Listing;
+use super::segment::{self, NewSegment, Segment, Segments, cost_of};
+use super::store::{Store, Turn};
+use crate::file_status::Status;
+use crate::file_systems::FileSystems;
+use crate::siblings::Siblings;
+
+/// Bounds the memory that building takes.
+const SEGMENT_BYTES: usize = 48 << 20;
+/// Files that cost less than this are read sooner than a saved segment is.
+const SAVED_COST: u64 = 16 << 20;
+const LARGEST_FILE: u64 = 512 << 20;
+
+pub struct Build<'a> {
+    pub listing: &'a Listing,
+    pub store: Option<&'a Store>,
+    /// Whether to wait for another process that is building.
+    pub may_wait: bool,
+    /// Gives the segments as they are now, with those that other processes have saved.
+    pub load: &'a dyn Fn() -> Segments,
+    /// Is given each new set of segments.
+    pub publish: &'a dyn Fn(Segments),
+    pub is_cancelled: &'a dyn Fn() -> bool,
+}
+
+/// The files that an old segment still holds as they are.
+#[derive(Default)]
+struct Live<'a> {
+    paths: Vec<&'a str>,
+    cost: u64,
+}
+
+struct Writer<'a> {
+    build: &'a Build<'a>,
+    turn: Option<(&'a Store, Turn)>,
+    siblings: Siblings<'a>,
+    file_systems: FileSystems,
+    segments: Vec<Arc<Segment>>,
+    new: NewSegment,
+    /// Whether there is no room for more.
+    is_full: bool,
+    has_added: bool,
+}
+
+impl Build<'_> {
+    /// Returns whether any file was added.
+    pub fn run(&self) -> bool {
+        let total_cost = |live: &[Live], missing: &Live| {
+            missing.cost + live.iter().map(|live| live.cost).sum::<u64>()
+        };
+        let mut old = (self.load)();
+        let (mut live, mut missing) = self.survey(&old);
+        let mut turn = None;
+        if let Some(store) = self.store.filter(|_| total_cost(&live, &missing) >= SAVED_COST) {
+            match store.take_turn(self.may_wait) {
+                Ok(taken) => turn = Some((store, taken)),
+                Err(error) if error.kind() == ErrorKind::WouldBlock => return false,
+                Err(error) => log::debug!("the index cannot be saved: {error}"),
+            }
+            // Another process may have finished just now.
+            let now = (self.load)();
+            if !now.iter().map(Arc::as_ptr).eq(old.iter().map(Arc::as_ptr)) {
+                (live, missing) = self.survey(&now);
+                old = now;
+            }
+        }
+        let mut writer = Writer {
+            build: self,
+            turn,
+            siblings: Siblings::new(&self.listing.root.dir),
+            file_systems: FileSystems::default(),
+            segments: old.to_vec(),
+            new: NewSegment::default(),
+            is_full: false,
+            has_added: false,
+        };
+        let mut old: Vec<_> = old.iter().zip(live).collect();
+        for (segment, live) in old.extract_if(.., |(segment, live)| live.cost * 2 < segment.cost())
+        {
+            writer.remove(segment);
+            missing.paths.extend(live.paths);
+        }
+        writer.add(&missing.paths);
+        old.sort_by_key(|(_, live)| live.cost);
+        let mut merged = Vec::new();
+        for (segment, live) in old {
+            if live.cost <= 2 * writer.new.cost && segment.bytes() < SEGMENT_BYTES / 4 {
+                writer.add(&live.paths);
+                merged.push(segment);
+            }
+        }
+        writer.finish_segment();
+        if !(self.is_cancelled)() && !writer.is_full {
+            merged.into_iter().for_each(|segment| writer.remove(segment));
+        }
+        (self.publish)(writer.segments.into());
+        writer.has_added
+    }
+
+    /// The files of each segment, and those of none.
+    fn survey(&self, segments: &Segments) -> (Vec<Live<'_>>, Live<'_>) {
+        let mut live: Vec<_> = segments.iter().map(|_| Live::default()).collect();
+        let mut missing = Live::default();
+        let mut siblings = Siblings::new(&self.listing.root.dir);
+        for path in self.listing.paths.iter().take_while(|_| !(self.is_cancelled)()) {
+            let Ok(status) = siblings.status(path) else { continue };
+            let group = segment::find(segments, status.key())
+                .map_or(&mut missing, |position| &mut live[position.segment]);
+            group.paths.push(path);
+            group.cost += cost_of(status.size);
+        }
+        (live, missing)
+    }
+}
+
+impl Writer<'_> {
+    fn add(&mut self, paths: &[&str]) {
+        for path in paths {
+            if self.is_full || (self.build.is_cancelled)() {
+                return;
+            }
+            self.add_file(path);
+            if self.new.bytes() >= SEGMENT_BYTES {
+                self.finish_segment();
+                (self.build.publish)(self.segments.as_slice().into());
+            }
+        }
+    }
+
+    /// `None` if the file is left out.
+    fn add_file(&mut self, path: &str) -> Option<()> {
+        let file = self.siblings.open(path).ok()?;
+        let status = Status::of(&file).ok()?;
+        let is_fit = status.is_file()
+            && status.size <= LARGEST_FILE
+            && self.file_systems.of(&file, &status)?.will_date_changes(&file, &status);
+        is_fit.then(|| self.new.add(&file, &status).ok())?
+    }
+
+    fn finish_segment(&mut self) {
+        let new = std::mem::take(&mut self.new);
+        if new.cost == 0 {
+            return;
+        }
+        let turn = self.turn.as_ref().filter(|_| new.cost >= SAVED_COST);
+        let alike = self.segments.iter().filter(|other| other.path.is_some() == turn.is_some());
+        let bytes = new.bytes() + alike.map(|other| other.bytes()).sum::<usize>();
+        let segment = match turn {
+            Some((store, turn)) if bytes <= limits::SAVED_INDEX_BYTES => store
+                .save(turn, self.build.listing.rules, new)
+                .inspect_err(|error| log::debug!("the index cannot be saved: {error}"))
+                .ok(),
+            None if bytes <= limits::INDEX_BYTES => new.keep_in_memory(),
+            _ => None,
+        };
+        self.is_full = segment.is_none();
+        self.has_added |= segment.is_some();
+        self.segments.extend(segment.map(Arc::new));
+    }
+
+    fn remove(&mut self, segment: &Arc<Segment>) {
+        // A survey that was cut off has missed files that are still there.
+        if !(self.build.is_cancelled)() {
+            segment.remove();
+            self.segments.retain(|other| !Arc::ptr_eq(other, segment));
+        }
+    }
+}

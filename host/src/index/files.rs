@@ -1,0 +1,244 @@
+//! The files in the worker's slots, and which of them are quiet.
+//!
+//! A quiet file had no writer when it was last looked at, and the kernel has reported nothing of it since, not even that
+//! it was opened. Only such a file is ruled out without a look at its status.
+
+use std::collections::HashMap;
+use std::fs::File;
+use std::sync::Arc;
+
+use rootbound_text::search::Filter;
+
+use super::blocks::Content;
+use super::lookup::Lookup;
+use super::segment::{self, Position, Segments};
+use crate::file_status::Status;
+use crate::file_systems::{FileSystems, has_writers};
+use crate::root::OpenRoot;
+use crate::watch::Queue;
+
+/// How many files are open at once while they are looked at.
+const BATCH: usize = 16;
+
+pub struct Files {
+    pub root: Arc<OpenRoot>,
+    /// Set while the worker's tree is complete.
+    pub rules: Option<u64>,
+    slots: Vec<Slot>,
+    /// For each slot, 0 unless its file is quiet.
+    dates: Vec<u64>,
+    /// For each slot, what `segments` hold of its file if that is quiet.
+    covers: Vec<Cover>,
+    segments: Segments,
+    queue: Option<Queue>,
+    slot_of_watch: HashMap<i32, usize>,
+    /// Slots to be looked at.
+    pending: Vec<usize>,
+    /// Slots whose files had a writer. They have no watch, so that a busy log cannot flood the queue.
+    busy: Vec<usize>,
+    file_systems: FileSystems,
+}
+
+#[derive(Default)]
+struct Slot {
+    path: Option<Arc<str>>,
+    watch: Option<i32>,
+    /// Of the file that the watch is on, when it was last quiet.
+    key: u64,
+    is_pending: bool,
+}
+
+#[derive(Clone, Copy)]
+enum Cover {
+    None,
+    Binary,
+    /// Most files have one block, and are ruled out without a look at their entry.
+    OneBlock(u16, Filter),
+    Blocks(Position),
+}
+
+/// The files that are to be indexed.
+pub struct Listing {
+    pub root: Arc<OpenRoot>,
+    /// They hide none of these files.
+    pub rules: u64,
+    pub paths: Vec<Arc<str>>,
+}
+
+impl Files {
+    /// Without a queue no file is ever quiet.
+    pub fn new(root: Arc<OpenRoot>, queue: Option<Queue>) -> Self {
+        Self {
+            root,
+            rules: None,
+            slots: Vec::new(),
+            dates: Vec::new(),
+            covers: Vec::new(),
+            segments: Segments::default(),
+            queue,
+            slot_of_watch: HashMap::new(),
+            pending: Vec::new(),
+            busy: Vec::new(),
+            file_systems: FileSystems::default(),
+        }
+    }
+
+    pub fn assign(&mut self, slot: usize, path: Option<String>) {
+        if slot >= self.slots.len() {
+            self.slots.resize_with(slot + 1, Slot::default);
+            self.dates.resize(slot + 1, 0);
+            self.covers.resize(slot + 1, Cover::None);
+        }
+        self.unwatch(slot);
+        self.slots[slot].path = path.map(Arc::from);
+        self.disturb(slot);
+    }
+
+    pub fn listing(&self) -> Option<Listing> {
+        let paths = self.slots.iter().filter_map(|slot| slot.path.clone());
+        Some(Listing { root: self.root.clone(), rules: self.rules?, paths: paths.collect() })
+    }
+
+    pub fn dates(&mut self) -> Vec<u64> {
+        self.drain();
+        self.dates.clone()
+    }
+
+    /// A bit for each slot.
+    pub fn ruled_out(&mut self, lookup: &Lookup, with_binary: bool) -> Vec<u64> {
+        self.drain();
+        self.use_segments(&lookup.segments);
+        let is_ruled_out = |cover: &Cover| match *cover {
+            Cover::None => false,
+            Cover::Binary => with_binary,
+            Cover::OneBlock(segment, filter) => !lookup.may_match(segment.into(), filter),
+            Cover::Blocks(position) => lookup.blocks(position).next().is_none(),
+        };
+        let bits = |covers: &[Cover]| {
+            covers.iter().rev().fold(0, |bits, cover| bits << 1 | u64::from(is_ruled_out(cover)))
+        };
+        self.covers.chunks(64).map(bits).collect()
+    }
+
+    pub fn use_segments(&mut self, segments: &Segments) {
+        if !Arc::ptr_eq(&self.segments, segments) {
+            self.segments = segments.clone();
+            for slot in (0..self.slots.len()).filter(|slot| self.dates[*slot] != 0) {
+                self.covers[slot] = cover(segments, self.slots[slot].key);
+            }
+        }
+    }
+
+    /// Takes in what the kernel has reported.
+    pub fn drain(&mut self) {
+        let mut touched = Vec::new();
+        let Some(queue) = &mut self.queue else { return };
+        if !queue.drain(|watch, _| touched.extend(self.slot_of_watch.get(&watch).copied())) {
+            touched = (0..self.slots.len()).collect();
+        }
+        touched.into_iter().for_each(|slot| self.disturb(slot));
+    }
+
+    /// Has the files that had a writer looked at again. Returns whether any file is waiting for that.
+    pub fn retry_busy(&mut self) -> bool {
+        self.drain();
+        std::mem::take(&mut self.busy).into_iter().for_each(|slot| self.disturb(slot));
+        !self.pending.is_empty()
+    }
+
+    /// The next files for [`Self::look_at`].
+    pub fn next_pending(&mut self) -> Vec<(usize, Arc<str>)> {
+        let has_room = self.queue.as_ref().is_some_and(Queue::has_room);
+        let mut batch = Vec::new();
+        while batch.len() < BATCH
+            && let Some(number) = self.pending.pop()
+        {
+            match &mut self.slots[number] {
+                Slot { path: Some(path), watch, .. } if has_room || watch.is_some() => {
+                    batch.push((number, path.clone()))
+                }
+                slot => slot.is_pending = false,
+            }
+        }
+        batch
+    }
+
+    /// Finds which of these files are quiet. The order matters: whoever opens one after the queue is drained is reported,
+    /// and whoever did before is still a writer, or has left a trace in the status.
+    pub fn look_at(&mut self, opened: &[(usize, Arc<str>, Option<File>)]) {
+        let mut watched = Vec::new();
+        for (slot, path, file) in opened {
+            let Some(now) = self.slots.get(*slot) else { continue };
+            // The slot may have gone to another file while this one was being opened.
+            if !now.path.as_ref().is_some_and(|now| Arc::ptr_eq(now, path)) {
+                self.pending.push(*slot);
+            } else if let Some(file) =
+                file.as_ref().filter(|file| self.watch(*slot, file).is_some())
+            {
+                watched.push((*slot, file));
+            } else {
+                self.unwatch(*slot);
+                self.slots[*slot].is_pending = false;
+            }
+        }
+        self.drain();
+        for (slot, file) in watched {
+            self.slots[slot].is_pending = false;
+            match (has_writers(file), Status::of(file)) {
+                (Some(false), Ok(status)) => {
+                    self.slots[slot].key = status.key();
+                    self.dates[slot] = status.modified;
+                    if status.modified != 0 {
+                        self.covers[slot] = cover(&self.segments, status.key());
+                    }
+                }
+                (writers, _) => {
+                    self.unwatch(slot);
+                    self.busy.extend(writers.map(|_| slot));
+                }
+            }
+        }
+    }
+
+    /// `None` if the file cannot be watched.
+    fn watch(&mut self, slot: usize, file: &File) -> Option<()> {
+        let status = Status::of(file).ok().filter(Status::is_file)?;
+        if self.slots[slot].watch.is_some() && self.slots[slot].key == status.key() {
+            return Some(());
+        }
+        self.unwatch(slot);
+        self.file_systems.of(file, &status).filter(|system| system.shows_writers)?;
+        let watch = self.queue.as_mut()?.watch_file(file)?;
+        // Of several hard links to one file, only the first has the watch.
+        if *self.slot_of_watch.entry(watch).or_insert(slot) != slot {
+            return None;
+        }
+        self.slots[slot].watch = Some(watch);
+        Some(())
+    }
+
+    fn unwatch(&mut self, slot: usize) {
+        if let (Some(watch), Some(queue)) = (self.slots[slot].watch.take(), &mut self.queue) {
+            self.slot_of_watch.remove(&watch);
+            queue.unwatch(watch);
+        }
+    }
+
+    fn disturb(&mut self, slot: usize) {
+        (self.dates[slot], self.covers[slot]) = (0, Cover::None);
+        if self.queue.is_some() && !std::mem::replace(&mut self.slots[slot].is_pending, true) {
+            self.pending.push(slot);
+        }
+    }
+}
+
+fn cover(segments: &Segments, key: u64) -> Cover {
+    let Some(position) = segment::find(segments, key) else { return Cover::None };
+    let (entry, blocks) = position.get(segments);
+    match (entry.content, blocks) {
+        (Content::Plain, [only]) => Cover::OneBlock(position.segment as u16, only.filter),
+        (Content::Plain, _) => Cover::Blocks(position),
+        (Content::Binary, _) => Cover::Binary,
+        (Content::Other, _) => Cover::None,
+    }
+}

@@ -1,0 +1,195 @@
+//! A part of the index: the filters of some files. It never changes once it is made.
+//!
+//! It holds the length of its table, the table, and the filters. A file is known by its key alone, so a segment holds
+//! no name, and says nothing of a file that has changed.
+
+use std::ops::{ControlFlow, Range};
+use std::path::PathBuf;
+use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
+use std::{fs, io};
+
+use rootbound_text::search::{Candidates, Filter, Filters, Requirement, Shape};
+use serde::{Deserialize, Serialize};
+use xxhash_rust::xxh3::Xxh3Default;
+
+use super::blocks::{BlockReader, Content};
+use super::pages::Pages;
+use crate::file_status::Status;
+
+const LENGTH_BYTES: usize = size_of::<u64>();
+
+pub struct Segment {
+    table: Table,
+    pages: Pages,
+    filters_start: usize,
+    /// Where it is saved, if it is.
+    pub path: Option<PathBuf>,
+    is_damaged: AtomicBool,
+}
+
+#[derive(Default, Serialize, Deserialize)]
+struct Table {
+    /// In ascending order, one for each entry.
+    keys: Vec<[u8; 8]>,
+    entries: Vec<Entry>,
+    blocks: Vec<IndexedBlock>,
+    shapes: Vec<Shape>,
+    bytes: usize,
+    /// Of all its files. See [`cost_of`].
+    cost: u64,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct Entry {
+    pub content: Content,
+    #[serde(with = "postcard::fixint::le")]
+    pub fingerprint: u64,
+    blocks: Range<u32>,
+}
+
+#[derive(Serialize, Deserialize)]
+pub struct IndexedBlock {
+    pub filter: Filter,
+    pub start: u32,
+    pub len: u32,
+    pub first_line: u32,
+}
+
+/// The segments that a search uses.
+pub type Segments = Arc<[Arc<Segment>]>;
+
+/// Where an entry is among some [`Segments`].
+#[derive(Clone, Copy)]
+pub struct Position {
+    pub segment: usize,
+    entry: u32,
+}
+
+/// A segment that is being made.
+#[derive(Default)]
+pub struct NewSegment {
+    entries: Vec<(u64, Entry)>,
+    blocks: Vec<IndexedBlock>,
+    filters: Filters,
+    reader: BlockReader,
+    pub cost: u64,
+}
+
+/// The work of reading a file, in bytes. Opening it costs about as much as reading 8 KiB.
+pub fn cost_of(size: u64) -> u64 {
+    size + (8 << 10)
+}
+
+/// The first segment that has the key decides.
+pub fn find(segments: &Segments, key: u64) -> Option<Position> {
+    segments.iter().enumerate().find_map(|(segment, found)| {
+        let keys = &found.table.keys;
+        let entry = keys.binary_search_by_key(&key, |key| u64::from_le_bytes(*key)).ok()?;
+        Some(Position { segment, entry: entry as u32 })
+    })
+}
+
+impl Position {
+    pub fn get(self, segments: &Segments) -> (&Entry, &[IndexedBlock]) {
+        let Table { entries, blocks, .. } = &segments[self.segment].table;
+        let entry = &entries[self.entry as usize];
+        (entry, &blocks[entry.blocks.start as usize..entry.blocks.end as usize])
+    }
+}
+
+impl Segment {
+    /// `None` if the table is damaged, or of another version.
+    pub fn open(pages: Pages, path: Option<PathBuf>) -> Option<Self> {
+        let len = u64::from_le_bytes(pages.read(0..LENGTH_BYTES)?.try_into().ok()?);
+        let filters_start = LENGTH_BYTES + usize::try_from(len).ok()?;
+        let table = postcard::from_bytes(&pages.read(LENGTH_BYTES..filters_start)?).ok()?;
+        Some(Self { table, pages, filters_start, path, is_damaged: AtomicBool::new(false) })
+    }
+
+    pub fn bytes(&self) -> usize {
+        self.table.bytes
+    }
+
+    pub fn cost(&self) -> u64 {
+        self.table.cost
+    }
+
+    /// Whether a search has met a damaged row, which then ruled nothing out.
+    pub fn is_damaged(&self) -> bool {
+        self.is_damaged.load(Ordering::Relaxed)
+    }
+
+    pub fn candidates(&self, requirement: &Requirement) -> Candidates {
+        Candidates::new(&self.table.shapes, requirement, |row| {
+            let row = self.pages.read(self.filters_start + row.start..self.filters_start + row.end);
+            if row.is_none() && !self.is_damaged.swap(true, Ordering::Relaxed) {
+                self.remove();
+            }
+            row
+        })
+    }
+
+    /// Processes that have it open can go on using it.
+    pub fn remove(&self) {
+        _ = self.path.as_ref().map(fs::remove_file);
+    }
+}
+
+impl NewSegment {
+    /// About how large it would be.
+    pub fn bytes(&self) -> usize {
+        self.filters.bytes()
+            + size_of_val(self.entries.as_slice())
+            + size_of_val(self.blocks.as_slice())
+    }
+
+    /// Leaves out a file that changes while it is read. It must be smaller than 4 GiB.
+    pub fn add(&mut self, file: &fs::File, status: &Status) -> io::Result<()> {
+        let (first, mut hasher) = (self.blocks.len(), Xxh3Default::new());
+        let content = self.reader.read_all(file, |block| {
+            if self.blocks.len() == first && block.start > 0 {
+                hasher.update("\u{FEFF}".as_bytes());
+            }
+            hasher.update(block.text.as_bytes());
+            self.blocks.push(IndexedBlock {
+                filter: self.filters.add(block.text, block.is_ascii),
+                start: block.start as u32,
+                len: block.text.len() as u32,
+                first_line: block.first_line as u32,
+            });
+            if block.start > status.size {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        })?;
+        if Status::of(file)? == *status {
+            let blocks = first as u32..self.blocks.len() as u32;
+            let entry = Entry { content, fingerprint: hasher.digest(), blocks };
+            self.entries.push((status.key(), entry));
+            self.cost += cost_of(status.size);
+        }
+        Ok(())
+    }
+
+    /// Gives out the bytes that [`Segment::open`] reads.
+    pub fn write(mut self, mut out: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+        self.entries.sort_unstable_by_key(|(key, _)| *key);
+        let bytes = self.bytes();
+        let (keys, entries) =
+            self.entries.into_iter().map(|(key, entry)| (key.to_le_bytes(), entry)).unzip();
+        let (blocks, shapes, cost) = (self.blocks, self.filters.shapes(), self.cost);
+        let table = Table { keys, entries, blocks, shapes, bytes, cost };
+        let table = postcard::to_vec(&table).map_err(|_| io::ErrorKind::OutOfMemory)?;
+        out(&(table.len() as u64).to_le_bytes())?;
+        out(&table)?;
+        self.filters.write(out)
+    }
+
+    pub fn keep_in_memory(self) -> Option<Segment> {
+        let mut bytes = Vec::with_capacity(self.bytes());
+        self.write(|piece| io::Write::write_all(&mut bytes, piece)).ok()?;
+        Segment::open(Pages::InMemory(bytes), None)
+    }
+}
