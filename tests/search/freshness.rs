@@ -135,9 +135,12 @@ impl Map {
 
     fn of(tree: &Tree, path: &str) -> Self {
         let file = File::options().read(true).write(true).open(tree.root.join(path)).unwrap();
-        let (access, file) = (libc::PROT_READ | libc::PROT_WRITE, std::os::fd::AsRawFd::as_raw_fd(&file));
+        let (access, file) =
+            (libc::PROT_READ | libc::PROT_WRITE, std::os::fd::AsRawFd::as_raw_fd(&file));
         // SAFETY: it makes a new map.
-        let start = unsafe { libc::mmap(std::ptr::null_mut(), Self::LEN, access, libc::MAP_SHARED, file, 0) };
+        let start = unsafe {
+            libc::mmap(std::ptr::null_mut(), Self::LEN, access, libc::MAP_SHARED, file, 0)
+        };
         assert_ne!(start, libc::MAP_FAILED);
         Self(start.cast())
     }
@@ -204,6 +207,8 @@ fn a_file_system_that_is_mounted_later_is_searched() {
     wait_until(|| watches(process) == 3);
     let mut mount = Command::new("nsenter");
     mount.args(["-m", "-t", &process.to_string(), "mount", "--bind"]);
-    assert!(mount.arg(tree.base.join("other")).arg(tree.root.join("data")).status().unwrap().success());
+    assert!(
+        mount.arg(tree.base.join("other")).arg(tree.root.join("data")).status().unwrap().success()
+    );
     assert!(search().contains("data/new.txt"));
 }

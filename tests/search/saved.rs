@@ -16,7 +16,9 @@ const FILE_LINES: usize = 14_000;
 /// Large enough for its index to be saved. Each file ends in a word of its own.
 fn large_tree() -> Tree {
     let tree = Tree::new();
-    (0..FILES).for_each(|n| tree.put(format!("{n}.txt"), format!("{}only_{n}_here\n", LINE.repeat(FILE_LINES))));
+    (0..FILES).for_each(|n| {
+        tree.put(format!("{n}.txt"), format!("{}only_{n}_here\n", LINE.repeat(FILE_LINES)))
+    });
     settle();
     tree
 }
@@ -58,7 +60,8 @@ fn the_index_spares_reading_files_in_its_session_and_in_later_ones() {
     let tree = large_tree();
     assert!(scans(&one_shot(builder(&tree)), 7) && saved(&tree).is_empty());
     for indexing in [Indexing::Watch, Indexing::Sweep] {
-        let workspace = tree.builder(Dialect::Qwen).indexing(indexing).search_threads(1).open().unwrap();
+        let workspace =
+            tree.builder(Dialect::Qwen).indexing(indexing).search_threads(1).open().unwrap();
         workspace.wait_for_index();
         assert!(!scans(&workspace, 7));
     }
@@ -111,7 +114,9 @@ fn the_index_follows_a_tree_that_is_rewritten_and_does_not_grow() {
         one_shot(builder(&tree)).wait_for_index();
         assert_eq!(saved(&tree).len(), 1);
         assert!(!scans(&one_shot(builder(&tree)), 7));
-        files_in(&tree.root).iter().for_each(|file| fs::write(file, fs::read(file).unwrap()).unwrap());
+        files_in(&tree.root)
+            .iter()
+            .for_each(|file| fs::write(file, fs::read(file).unwrap()).unwrap());
         settle();
     }
 }
@@ -146,11 +151,17 @@ fn an_index_folder_in_the_root_is_out_of_reach() {
 fn the_index_command_builds_what_a_call_uses() {
     let tree = large_tree();
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("cache/rootbound");
-    let of_root = format!("index-qwen-{:016x}", xxhash_rust::xxh3::xxh3_64(tree.root.as_os_str().as_encoded_bytes()));
+    let of_root = format!(
+        "index-qwen-{:016x}",
+        xxhash_rust::xxh3::xxh3_64(tree.root.as_os_str().as_encoded_bytes())
+    );
     assert!(tree.command().args(["index", "--dialect", "qwen"]).status().unwrap().success());
     let built = files_in(&cache.join(&of_root));
     let mut call = tree.command();
-    let found = call.args(["call", "--dialect", "qwen", "grep_search", "pattern=only_7_here"]).output().unwrap();
+    let found = call
+        .args(["call", "--dialect", "qwen", "grep_search", "pattern=only_7_here"])
+        .output()
+        .unwrap();
     assert!(found.stdout.starts_with(b"Found 1 match"));
     // A call removes an index that it cannot use.
     assert_eq!((built.len(), files_in(&cache.join(&of_root))), (1, built));

@@ -54,7 +54,8 @@ impl Quota {
 #[test]
 fn sessions_share_one_quota_and_give_it_back() {
     let file = tempfile::NamedTempFile::new().unwrap();
-    let session = || Quota { locks: file.reopen().unwrap(), watches_per_share: 10, held: Vec::new() };
+    let session =
+        || Quota { locks: file.reopen().unwrap(), watches_per_share: 10, held: Vec::new() };
     let most_of = |quota: &mut Quota| (1..).take_while(|watches| quota.cover(*watches)).count();
     let (mut first, mut second) = (session(), session());
     assert_eq!((most_of(&mut first), most_of(&mut second)), (10 * SHARES, 0));

@@ -7,6 +7,7 @@ mod folding;
 mod literals;
 mod pattern;
 mod replacer;
+mod runs;
 mod sieve;
 mod syntax;
 mod template;

@@ -1,6 +1,7 @@
 //! Finds the lines that may match a pattern. It decides on a line of ASCII unless the pattern needs backtracking.
 
 use std::ops::Range;
+use std::sync::OnceLock;
 
 use regex_automata::Input;
 use regex_automata::meta::Regex;
@@ -9,13 +10,12 @@ use regex_syntax::hir::Hir;
 use super::finder::Finder;
 use super::folding::{FOLDING_TO_ASCII, Folding};
 use super::literals::Requirement;
+use super::runs::Run;
 use super::syntax::{self, PatternError};
 use crate::lines;
 
 /// Each literal costs a pass over the text; past this many, one pass of the automaton is cheaper.
 const MAX_LITERALS: usize = 8;
-/// From this length on, passing over short lines beats one run of the automaton over all of them.
-const LONG_MATCH: usize = 24;
 
 /// A pattern without its look-around and back-references. It matches at least the same lines.
 pub struct LoosePattern(pub(super) Hir);
@@ -26,8 +26,9 @@ pub struct Sieve {
     /// Letters beyond ASCII that could stand for one in those literals, and so hide them.
     stand_ins: Vec<Finder>,
     pub(super) ascii: Regex,
-    /// The length of the shortest match.
-    shortest: usize,
+    /// For text in which the literals are of no use. Few searches need it.
+    run: OnceLock<(Run, bool)>,
+    hir: Hir,
 }
 
 impl LoosePattern {
@@ -51,7 +52,8 @@ impl LoosePattern {
             stand_ins: stand_ins.map(|(letter, _)| Finder::new(&letter.to_string())).collect(),
             ascii: compile(&syntax::for_ascii(&self.0), best.is_none(), max_bytes)?,
             literals: best.map(|best| best.into_iter().map(Finder::new).collect()),
-            shortest: self.0.properties().minimum_len().unwrap_or(0),
+            run: OnceLock::new(),
+            hir: self.0.clone(),
         })
     }
 }
@@ -63,9 +65,12 @@ impl Sieve {
 
     /// A test that runs no automaton, and so takes a time that depends on the length of the text alone.
     pub fn may_match(&self, text: &str, is_ascii: bool) -> bool {
-        self.literals_for(text, is_ascii).is_none_or(|literals| {
-            literals.iter().any(|literal| literal.find(text.as_bytes()).is_some())
-        })
+        match self.literals_for(text, is_ascii) {
+            Some(literals) => {
+                literals.iter().any(|literal| literal.find(text.as_bytes()).is_some())
+            }
+            None => self.run().0.find(text.as_bytes()).is_some(),
+        }
     }
 
     /// Where each line of `text` is that may match, with its ending.
@@ -79,19 +84,19 @@ impl Sieve {
                 text.as_bytes(),
                 literals.iter().map(|literal| (literal, literal.find(text.as_bytes()))).collect(),
             ),
-            None if is_ascii && self.shortest < LONG_MATCH => {
-                CandidateFinder::Automaton(&self.ascii, text)
-            }
-            None => CandidateFinder::EveryLine,
+            None => match self.run() {
+                (_, false) if is_ascii => CandidateFinder::Automaton(&self.ascii, text),
+                (run, _) => CandidateFinder::Run(run, text.as_bytes()),
+            },
         };
-        let mut from = 0;
+        let (mut from, shortest) = (0, self.hir.properties().minimum_len().unwrap_or(0));
         std::iter::from_fn(move || {
             while from < text.len() {
                 let around = lines::around(&text[from..], finder.next(from)? - from);
                 let range = from + around.start..from + around.end;
                 from = range.end;
                 let line = lines::without_ending(&text[range.clone()]);
-                if range.is_empty() || line.len() < self.shortest {
+                if range.is_empty() || line.len() < shortest {
                     continue;
                 }
                 if !(is_ascii || line.is_ascii()) || self.ascii.is_match(line) {
@@ -99,6 +104,15 @@ impl Sieve {
                 }
             }
             None
+        })
+    }
+
+    /// With whether it is quicker than the automaton.
+    fn run(&self) -> &(Run, bool) {
+        self.run.get_or_init(|| {
+            let run = Run::best_of(&self.hir);
+            let is_quicker = run.beats_an_automaton();
+            (run, is_quicker)
         })
     }
 
@@ -130,7 +144,7 @@ enum CandidateFinder<'a> {
     /// The text, and each literal with where it next occurs.
     Literals(&'a [u8], Vec<(&'a Finder, Option<usize>)>),
     Automaton(&'a Regex, &'a str),
-    EveryLine,
+    Run(&'a Run, &'a [u8]),
 }
 
 impl CandidateFinder<'_> {
@@ -147,7 +161,7 @@ impl CandidateFinder<'_> {
             Self::Automaton(regex, text) => {
                 Some(regex.search_half(&Input::new(text).range(from..).earliest(true))?.offset())
             }
-            Self::EveryLine => Some(from),
+            Self::Run(run, text) => Some(from + run.find(&text[from..])?),
         }
     }
 }
