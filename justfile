@@ -20,7 +20,7 @@ ci:
 
 # Time every tool through every interface, on these trees or on generated ones
 bench *trees: build
-    XDG_STATE_HOME="$PWD/target/bench-state" cargo bench --bench tools -- "$PWD/target/rootbound.wasm" {{trees}}
+    XDG_STATE_HOME="$PWD/target/bench-state" XDG_CACHE_HOME="$PWD/target/bench-cache" cargo bench --bench tools -- "$PWD/target/rootbound.wasm" {{trees}}
 
 # Look for leaks over 100,000 calls, then serve 1,000 workspaces at once
 load:

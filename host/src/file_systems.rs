@@ -13,8 +13,8 @@ use crate::file_status::Status;
 /// A local one. Network and shared-folder file systems miss changes made elsewhere, and cache change times.
 #[derive(Clone, Copy)]
 pub struct FileSystem {
-    /// Whether the first write to a clean page of a map moves the change time.
-    dates_maps: bool,
+    /// Whether a file has pages that can be clean, so that the first write to one through a map moves the change time.
+    dates_maps: fn(&File) -> bool,
     /// Whether a lease is refused for every file that is mapped for writing.
     pub shows_writers: bool,
 }
@@ -33,11 +33,14 @@ impl FileSystems {
 impl FileSystem {
     /// Whether any later change to a file will alter its status.
     pub fn will_date_changes(self, file: &File, status: &Status) -> bool {
-        let is_clean = WRITE_BACK_TIME.is_some_and(|time| status.age() > time);
-        self.dates_maps
-            && status.has_fine_time()
-            && status.is_settled()
-            && (is_clean || (self.shows_writers && has_writers(file) == Some(false)))
+        if !status.has_fine_time() || !status.is_settled() || !(self.dates_maps)(file) {
+            return false;
+        }
+        match has_writers(file) {
+            Some(true) => false,
+            Some(false) if self.shows_writers => true,
+            _ => WRITE_BACK_TIME.is_some_and(|time| status.age() > time),
+        }
     }
 }
 
@@ -82,20 +85,34 @@ fn kind(system: &rustix::fs::StatFs) -> Option<FileSystem> {
     const BCACHEFS: u32 = 0xCA45_1A4E;
     const TMPFS: u32 = 0x0102_1994;
     const OVERLAY: u32 = 0x794C_7630;
-    let (dates_maps, shows_writers) = match system.f_type as u32 {
-        EXT | XFS | BTRFS | F2FS | ZFS | BCACHEFS => (true, true),
-        TMPFS => (false, true),
+    match system.f_type as u32 {
+        EXT | XFS | BTRFS | F2FS | ZFS | BCACHEFS => {
+            Some(FileSystem { dates_maps: |_| true, shows_writers: true })
+        }
+        TMPFS => Some(FileSystem { dates_maps: |_| false, shows_writers: true }),
         // A map holds the file beneath the overlay, and a lease sees only the one above.
-        OVERLAY => (true, false),
-        _ => return None,
-    };
-    Some(FileSystem { dates_maps, shows_writers })
+        OVERLAY => Some(FileSystem { dates_maps: is_on_disk, shows_writers: false }),
+        _ => None,
+    }
+}
+
+/// An overlay hides what lies beneath it, but passes on the question where a file's blocks are. tmpfs has no answer.
+#[cfg(target_os = "linux")]
+#[allow(unsafe_code, reason = "no library wraps this call")]
+fn is_on_disk(file: &File) -> bool {
+    const FS_IOC_FIEMAP: u32 = 0xC020_660B;
+    // A `struct fiemap` that asks about the first byte, and has room for no extent.
+    let mut request: [u64; 4] = [0, 1, 0, 0];
+    // SAFETY: the kernel writes no more than that struct.
+    unsafe {
+        libc::ioctl(std::os::fd::AsRawFd::as_raw_fd(file), FS_IOC_FIEMAP as _, &mut request) == 0
+    }
 }
 
 #[cfg(target_os = "macos")]
 fn kind(system: &rustix::fs::StatFs) -> Option<FileSystem> {
     let is_apfs = system.f_fstypename.map(|c| c as u8).starts_with(b"apfs\0");
-    is_apfs.then_some(FileSystem { dates_maps: false, shows_writers: false })
+    is_apfs.then_some(FileSystem { dates_maps: |_| false, shows_writers: false })
 }
 
 #[cfg(not(any(target_os = "linux", target_os = "macos")))]

@@ -24,7 +24,10 @@ pub fn has_only_stray_bytes(bytes: &[u8]) -> bool {
 
 /// Counts control characters, but not those that terminals print: bell, backspace, white space and escape.
 pub fn count_odd(bytes: &[u8]) -> usize {
-    bytes.iter().filter(|byte| matches!(byte, 0..=6 | 14..=26 | 28..=31)).count()
+    // Without branches, and counted in bytes, this runs sixteen at a time.
+    let is_odd = |byte: &u8| (*byte <= 6) | ((14..=31).contains(byte) & (*byte != 27));
+    let in_piece = |piece: &[u8]| piece.iter().map(|byte| u8::from(is_odd(byte))).sum::<u8>();
+    bytes.chunks(128).map(|piece| usize::from(in_piece(piece))).sum()
 }
 
 /// The last character may be cut.

@@ -147,7 +147,7 @@ impl Interface {
     }
 
     pub fn is_indexed(&self) -> bool {
-        matches!(self.way, Way::Library(_) | Way::Mcp { is_ours: true, .. })
+        !self.name.starts_with("wasmtime")
     }
 
     /// Waits for the index, as a model's turn would, so that building it slows no other measurement.

@@ -44,12 +44,15 @@ impl<'a> TextBlock<'a> {
 
 impl BlockReader {
     /// Calls `each` with every block. They count only if the answer is `Plain`, which it is not if `each` breaks off.
+    ///
+    /// `size` is what the file is thought to have. If that is right, it spares a read that finds the end.
     pub fn read_all(
         &mut self,
         file: &File,
+        size: u64,
         mut each: impl FnMut(TextBlock) -> ControlFlow<()>,
     ) -> io::Result<Content> {
-        let mut filled = self.fill(file, 0, 0, READ_BYTES)?;
+        let mut filled = self.fill(file, size, 0, 0, READ_BYTES)?;
         let head = &self.0[..filled];
         if binary::is_binary(head) {
             return Ok(Content::Binary);
@@ -88,7 +91,7 @@ impl BlockReader {
                 return Ok(Content::Other);
             }
             searched = filled;
-            let more = self.fill(file, offset + filled as u64, filled, READ_BYTES)?;
+            let more = self.fill(file, size, offset + filled as u64, filled, READ_BYTES)?;
             (filled, is_last) = (filled + more, more < READ_BYTES);
         }
     }
@@ -101,18 +104,29 @@ impl BlockReader {
         len: usize,
         first_line: u64,
     ) -> Option<TextBlock<'_>> {
-        let filled = self.fill(file, start, 0, len).ok().filter(|filled| *filled == len)?;
+        let filled =
+            self.fill(file, u64::MAX, start, 0, len).ok().filter(|filled| *filled == len)?;
         TextBlock::new(&self.0[..filled], start, first_line)
     }
 
     /// Reads `len` bytes into the buffer at `at`, or fewer if the file ends. Returns how many.
-    fn fill(&mut self, file: &File, offset: u64, at: usize, len: usize) -> io::Result<usize> {
+    fn fill(
+        &mut self,
+        file: &File,
+        size: u64,
+        offset: u64,
+        at: usize,
+        len: usize,
+    ) -> io::Result<usize> {
         self.0.resize(self.0.len().max(at + len), 0);
         let mut filled = 0;
         while filled < len {
             match file.read_at(&mut self.0[at + filled..at + len], offset + filled as u64)? {
                 0 => break,
                 more => filled += more,
+            }
+            if offset + filled as u64 == size {
+                break;
             }
         }
         Ok(filled)
@@ -121,7 +135,7 @@ impl BlockReader {
 
 fn declares_other_encoding(file: &File) -> io::Result<bool> {
     let mut reader = BlockReader::default();
-    let filled = reader.fill(file, 0, 0, charset::DECLARATION_BYTES)?;
+    let filled = reader.fill(file, u64::MAX, 0, 0, charset::DECLARATION_BYTES)?;
     Ok(charset::may_overrule_utf8(&reader.0[..filled]))
 }
 
@@ -133,7 +147,7 @@ mod tests {
         let file = tempfile::tempfile().unwrap();
         file.write_all_at(bytes, 0).unwrap();
         let mut blocks = Vec::new();
-        let content = BlockReader::default().read_all(&file, |block| {
+        let content = BlockReader::default().read_all(&file, bytes.len() as u64, |block| {
             blocks.push((block.text.to_owned(), block.start, block.first_line));
             ControlFlow::Continue(())
         });

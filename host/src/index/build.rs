@@ -47,13 +47,12 @@ struct Writer<'a> {
     file_systems: FileSystems,
     segments: Vec<Arc<Segment>>,
     new: NewSegment,
-    /// Whether there is no room for more.
-    is_full: bool,
+    has_failed: bool,
     has_added: bool,
 }
 
 impl Build<'_> {
-    /// Returns whether any file was added.
+    /// Returns whether another build could add more, as far as can be told.
     pub fn run(&self) -> bool {
         let total_cost = |live: &[Live], missing: &Live| {
             missing.cost + live.iter().map(|live| live.cost).sum::<u64>()
@@ -81,7 +80,7 @@ impl Build<'_> {
             file_systems: FileSystems::default(),
             segments: old.to_vec(),
             new: NewSegment::default(),
-            is_full: false,
+            has_failed: false,
             has_added: false,
         };
         let mut old: Vec<_> = old.iter().zip(live).collect();
@@ -100,11 +99,13 @@ impl Build<'_> {
             }
         }
         writer.finish_segment();
-        if !(self.is_cancelled)() && !writer.is_full {
+        if !writer.must_stop() {
             merged.into_iter().for_each(|segment| writer.remove(segment));
         }
-        (self.publish)(writer.segments.into());
-        writer.has_added
+        if !(self.is_cancelled)() {
+            (self.publish)(writer.segments.into());
+        }
+        writer.has_added || writer.has_failed
     }
 
     /// The files of each segment, and those of none.
@@ -115,7 +116,7 @@ impl Build<'_> {
         for path in self.listing.paths.iter().take_while(|_| !(self.is_cancelled)()) {
             let Ok(status) = siblings.status(path) else { continue };
             let group = segment::find(segments, status.key())
-                .map_or(&mut missing, |position| &mut live[position.segment]);
+                .map_or(&mut missing, |position| &mut live[usize::from(position.segment)]);
             group.paths.push(path);
             group.cost += cost_of(status.size);
         }
@@ -126,7 +127,7 @@ impl Build<'_> {
 impl Writer<'_> {
     fn add(&mut self, paths: &[&str]) {
         for path in paths {
-            if self.is_full || (self.build.is_cancelled)() {
+            if self.must_stop() {
                 return;
             }
             self.add_file(path);
@@ -135,6 +136,18 @@ impl Writer<'_> {
                 (self.build.publish)(self.segments.as_slice().into());
             }
         }
+    }
+
+    /// There must be room for a whole segment more, so that none is made in vain.
+    fn must_stop(&self) -> bool {
+        let bytes = |is_saved| {
+            let alike = self.segments.iter().filter(|segment| segment.path.is_some() == is_saved);
+            alike.map(|segment| segment.bytes()).sum::<usize>() + SEGMENT_BYTES
+        };
+        self.has_failed
+            || bytes(true) > limits::SAVED_INDEX_BYTES
+            || bytes(false) > limits::INDEX_BYTES
+            || (self.build.is_cancelled)()
     }
 
     /// `None` if the file is left out.
@@ -149,21 +162,17 @@ impl Writer<'_> {
 
     fn finish_segment(&mut self) {
         let new = std::mem::take(&mut self.new);
-        if new.cost == 0 {
+        if new.cost == 0 || (self.build.is_cancelled)() {
             return;
         }
-        let turn = self.turn.as_ref().filter(|_| new.cost >= SAVED_COST);
-        let alike = self.segments.iter().filter(|other| other.path.is_some() == turn.is_some());
-        let bytes = new.bytes() + alike.map(|other| other.bytes()).sum::<usize>();
-        let segment = match turn {
-            Some((store, turn)) if bytes <= limits::SAVED_INDEX_BYTES => store
+        let segment = match self.turn.as_ref().filter(|_| new.cost >= SAVED_COST) {
+            Some((store, turn)) => store
                 .save(turn, self.build.listing.rules, new)
                 .inspect_err(|error| log::debug!("the index cannot be saved: {error}"))
                 .ok(),
-            None if bytes <= limits::INDEX_BYTES => new.keep_in_memory(),
-            _ => None,
+            None => new.keep_in_memory(),
         };
-        self.is_full = segment.is_none();
+        self.has_failed |= segment.is_none();
         self.has_added |= segment.is_some();
         self.segments.extend(segment.map(Arc::new));
     }

@@ -3,7 +3,7 @@
 //! A quiet file had no writer when it was last looked at, and the kernel has reported nothing of it since, not even that
 //! it was opened. Only such a file is ruled out without a look at its status.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::sync::Arc;
 
@@ -15,6 +15,7 @@ use super::segment::{self, Position, Segments};
 use crate::file_status::Status;
 use crate::file_systems::{FileSystems, has_writers};
 use crate::root::OpenRoot;
+use crate::siblings::Siblings;
 use crate::watch::Queue;
 
 /// How many files are open at once while they are looked at.
@@ -33,8 +34,8 @@ pub struct Files {
     queue: Option<Queue>,
     slot_of_watch: HashMap<i32, usize>,
     /// Slots to be looked at.
-    pending: Vec<usize>,
-    /// Slots whose files had a writer. They have no watch, so that a busy log cannot flood the queue.
+    pending: VecDeque<usize>,
+    /// Slots for which no watch was left, or whose files had a writer. A watch on a busy log could flood the queue.
     busy: Vec<usize>,
     file_systems: FileSystems,
 }
@@ -77,7 +78,7 @@ impl Files {
             segments: Segments::default(),
             queue,
             slot_of_watch: HashMap::new(),
-            pending: Vec::new(),
+            pending: VecDeque::new(),
             busy: Vec::new(),
             file_systems: FileSystems::default(),
         }
@@ -90,7 +91,7 @@ impl Files {
             self.covers.resize(slot + 1, Cover::None);
         }
         self.unwatch(slot);
-        self.slots[slot].path = path.map(Arc::from);
+        (self.slots[slot].path, self.slots[slot].key) = (path.map(Arc::from), 0);
         self.disturb(slot);
     }
 
@@ -111,7 +112,7 @@ impl Files {
         let is_ruled_out = |cover: &Cover| match *cover {
             Cover::None => false,
             Cover::Binary => with_binary,
-            Cover::OneBlock(segment, filter) => !lookup.may_match(segment.into(), filter),
+            Cover::OneBlock(segment, filter) => !lookup.may_match(segment, filter),
             Cover::Blocks(position) => lookup.blocks(position).next().is_none(),
         };
         let bits = |covers: &[Cover]| {
@@ -139,25 +140,27 @@ impl Files {
         touched.into_iter().for_each(|slot| self.disturb(slot));
     }
 
-    /// Has the files that had a writer looked at again. Returns whether any file is waiting for that.
-    pub fn retry_busy(&mut self) -> bool {
+    /// Has the busy files looked at again. Returns how many batches are waiting.
+    pub fn retry_busy(&mut self) -> usize {
         self.drain();
         std::mem::take(&mut self.busy).into_iter().for_each(|slot| self.disturb(slot));
-        !self.pending.is_empty()
+        self.pending.len().div_ceil(BATCH)
     }
 
     /// The next files for [`Self::look_at`].
-    pub fn next_pending(&mut self) -> Vec<(usize, Arc<str>)> {
+    pub fn next_batch(&mut self) -> Vec<(usize, Arc<str>)> {
         let has_room = self.queue.as_ref().is_some_and(Queue::has_room);
         let mut batch = Vec::new();
-        while batch.len() < BATCH
-            && let Some(number) = self.pending.pop()
-        {
+        for number in self.pending.drain(..BATCH.min(self.pending.len())) {
             match &mut self.slots[number] {
+                Slot { is_pending: false, .. } => {}
                 Slot { path: Some(path), watch, .. } if has_room || watch.is_some() => {
                     batch.push((number, path.clone()))
                 }
-                slot => slot.is_pending = false,
+                slot => {
+                    slot.is_pending = false;
+                    self.busy.extend(slot.path.is_some().then_some(number));
+                }
             }
         }
         batch
@@ -171,21 +174,29 @@ impl Files {
             let Some(now) = self.slots.get(*slot) else { continue };
             // The slot may have gone to another file while this one was being opened.
             if !now.path.as_ref().is_some_and(|now| Arc::ptr_eq(now, path)) {
-                self.pending.push(*slot);
+                self.pending.push_back(*slot);
             } else if let Some(file) =
                 file.as_ref().filter(|file| self.watch(*slot, file).is_some())
             {
-                watched.push((*slot, file));
+                watched.push((*slot, path, file));
             } else {
                 self.unwatch(*slot);
                 self.slots[*slot].is_pending = false;
             }
         }
         self.drain();
-        for (slot, file) in watched {
+        let root = self.root.clone();
+        let mut siblings = Siblings::new(&root.dir);
+        for (slot, path, file) in watched {
             self.slots[slot].is_pending = false;
-            match (has_writers(file), Status::of(file)) {
-                (Some(false), Ok(status)) => {
+            let writers = has_writers(file);
+            // A file that was renamed before the drain has another key, and its path may lead to a new one.
+            let is_at_path = |status: &Status| {
+                status.key() == self.slots[slot].key
+                    || siblings.status(path).is_ok_and(|at_path| at_path == *status)
+            };
+            match (writers, Status::of(file).ok().filter(is_at_path)) {
+                (Some(false), Some(status)) => {
                     self.slots[slot].key = status.key();
                     self.dates[slot] = status.modified;
                     if status.modified != 0 {
@@ -227,7 +238,7 @@ impl Files {
     fn disturb(&mut self, slot: usize) {
         (self.dates[slot], self.covers[slot]) = (0, Cover::None);
         if self.queue.is_some() && !std::mem::replace(&mut self.slots[slot].is_pending, true) {
-            self.pending.push(slot);
+            self.pending.push_back(slot);
         }
     }
 }
@@ -236,7 +247,7 @@ fn cover(segments: &Segments, key: u64) -> Cover {
     let Some(position) = segment::find(segments, key) else { return Cover::None };
     let (entry, blocks) = position.get(segments);
     match (entry.content, blocks) {
-        (Content::Plain, [only]) => Cover::OneBlock(position.segment as u16, only.filter),
+        (Content::Plain, [only]) => Cover::OneBlock(position.segment, only.filter),
         (Content::Plain, _) => Cover::Blocks(position),
         (Content::Binary, _) => Cover::Binary,
         (Content::Other, _) => Cover::None,

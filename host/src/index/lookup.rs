@@ -20,8 +20,8 @@ impl Lookup {
         Self { segments, candidates }
     }
 
-    pub fn may_match(&self, segment: usize, filter: Filter) -> bool {
-        self.candidates[segment].contains(filter)
+    pub fn may_match(&self, segment: u16, filter: Filter) -> bool {
+        self.candidates[usize::from(segment)].contains(filter)
     }
 
     /// The blocks of a file that may hold a match.

@@ -19,7 +19,7 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicU64, Ordering};
 use std::time::Duration;
 
-use parking_lot::Mutex;
+use parking_lot::{Mutex, MutexGuard};
 use rootbound_wit::Dialect;
 use rootbound_wit::host::TreeStep;
 
@@ -40,6 +40,10 @@ pub struct Index {
     /// With the rules under which they were made.
     segments: Mutex<Option<(u64, Segments)>>,
     files: Mutex<Option<Files>>,
+    /// What `files` has yet to take in. The leader adds to this, and so never waits for them.
+    tree_steps: Mutex<Vec<TreeStep>>,
+    /// The latest that a search or the tree has had.
+    rules: AtomicU64,
     /// Of the files that searches had to read since the last build.
     missing_cost: AtomicU64,
     upkeep: Upkeep,
@@ -52,6 +56,8 @@ impl Index {
             store: cache.map(|cache| Store::new(cache, root, dialect)),
             segments: Mutex::default(),
             files: Mutex::default(),
+            tree_steps: Mutex::default(),
+            rules: AtomicU64::new(0),
             missing_cost: AtomicU64::new(0),
             upkeep: Upkeep::default(),
         }
@@ -62,16 +68,15 @@ impl Index {
         let mut files = self.files.lock();
         // The old watches are given back first.
         *files = None;
+        self.tree_steps.lock().clear();
         let queue = (indexing == Indexing::Watch).then(Queue::new).flatten();
         *files = Some(Files::new(root, queue));
         self.want_build();
     }
 
     pub fn follow_tree(&self, step: TreeStep) {
-        let mut files = self.files.lock();
-        let Some(files) = files.as_mut() else { return };
-        step.slots.into_iter().for_each(|(slot, path)| files.assign(slot as usize, path));
-        files.rules = step.complete;
+        step.complete.inspect(|rules| self.rules.store(*rules, Ordering::Relaxed));
+        self.tree_steps.lock().push(step);
     }
 
     /// For each slot, when its file was modified, or 0.
@@ -81,40 +86,63 @@ impl Index {
 
     /// Keeps the files that a long search opens from filling the kernel's queue.
     pub fn drain_events(&self) {
-        if let Some(Some(files)) = self.files.try_lock().as_deref_mut() {
-            files.drain();
-        }
+        self.with_files(self.files.try_lock(), Files::drain);
     }
 
     fn if_free<T: Default>(&self, ask: impl FnOnce(&mut Files) -> T) -> T {
-        let mut files = self.files.try_lock_for(LONGEST_WAIT);
-        files.as_deref_mut().and_then(Option::as_mut).map(ask).unwrap_or_default()
+        self.with_files(self.files.try_lock_for(LONGEST_WAIT), ask).unwrap_or_default()
+    }
+
+    /// Waits for the files. `None` if there is no tree.
+    fn when_free<T>(&self, ask: impl FnOnce(&mut Files) -> T) -> Option<T> {
+        self.with_files(Some(self.files.lock()), ask)
+    }
+
+    fn with_files<T>(
+        &self,
+        mut locked: Option<MutexGuard<Option<Files>>>,
+        ask: impl FnOnce(&mut Files) -> T,
+    ) -> Option<T> {
+        let files = locked.as_deref_mut()?.as_mut()?;
+        let steps = std::mem::take(&mut *self.tree_steps.lock());
+        for step in steps {
+            step.slots.into_iter().for_each(|(slot, path)| files.assign(slot as usize, path));
+            files.rules = step.complete;
+        }
+        Some(ask(files))
     }
 
     fn note_missing(&self, cost: u64) {
         self.missing_cost.fetch_add(cost, Ordering::Relaxed);
     }
 
+    /// For a search.
     fn segments(&self, rules: u64) -> Segments {
-        let known = self.segments.lock().clone().filter(|(made_under, _)| *made_under == rules);
+        self.rules.store(rules, Ordering::Relaxed);
         let is_sound = |segments: &Segments| !segments.iter().any(|segment| segment.is_damaged());
-        known.map(|(_, segments)| segments).filter(is_sound).unwrap_or_else(|| self.reload(rules))
+        self.loaded(rules).filter(is_sound).unwrap_or_else(|| self.reload(rules))
+    }
+
+    fn loaded(&self, rules: u64) -> Option<Segments> {
+        let (made_under, segments) = self.segments.lock().clone()?;
+        (made_under == rules).then_some(segments)
     }
 
     /// Takes up what other processes have saved, and drops what is damaged or was made under other rules.
+    ///
+    /// One whose file has been removed is kept. It comes last, so it goes once another holds the same files.
     fn reload(&self, rules: u64) -> Segments {
-        let known = self.segments.lock().clone().filter(|(made_under, _)| *made_under == rules);
-        let known = known.map(|(_, segments)| segments).unwrap_or_default();
-        let saved = self.store.iter().flat_map(|store| store.load(rules, &known));
-        let in_memory = known.iter().filter(|segment| segment.path.is_none()).cloned();
+        let known = self.loaded(rules).unwrap_or_default();
+        let saved: Vec<_> = self.store.iter().flat_map(|store| store.load(rules, &known)).collect();
+        let unsaved = known.iter().filter(|own| !saved.iter().any(|saved| Arc::ptr_eq(own, saved)));
         let segments: Segments =
-            saved.chain(in_memory).filter(|segment| !segment.is_damaged()).collect();
+            saved.iter().chain(unsaved).filter(|segment| !segment.is_damaged()).cloned().collect();
         *self.segments.lock() = Some((rules, segments.clone()));
         segments
     }
 
     fn publish(&self, rules: u64, segments: Segments) {
         *self.segments.lock() = Some((rules, segments.clone()));
-        self.files.lock().iter_mut().for_each(|files| files.use_segments(&segments));
+        self.when_free(|files| files.use_segments(&segments));
     }
 }

@@ -10,6 +10,7 @@ use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io};
 
 use rootbound_text::search::{Candidates, Filter, Filters, Requirement, Shape};
+use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
 
@@ -21,6 +22,8 @@ const LENGTH_BYTES: usize = size_of::<u64>();
 
 pub struct Segment {
     table: Table,
+    /// The position of each entry, by its key.
+    positions: FxHashMap<u64, u32>,
     pages: Pages,
     filters_start: usize,
     /// Where it is saved, if it is.
@@ -30,8 +33,7 @@ pub struct Segment {
 
 #[derive(Default, Serialize, Deserialize)]
 struct Table {
-    /// In ascending order, one for each entry.
-    keys: Vec<[u8; 8]>,
+    /// In the order of the walk.
     entries: Vec<Entry>,
     blocks: Vec<IndexedBlock>,
     shapes: Vec<Shape>,
@@ -42,6 +44,8 @@ struct Table {
 
 #[derive(Serialize, Deserialize)]
 pub struct Entry {
+    #[serde(with = "postcard::fixint::le")]
+    key: u64,
     pub content: Content,
     #[serde(with = "postcard::fixint::le")]
     pub fingerprint: u64,
@@ -62,14 +66,14 @@ pub type Segments = Arc<[Arc<Segment>]>;
 /// Where an entry is among some [`Segments`].
 #[derive(Clone, Copy)]
 pub struct Position {
-    pub segment: usize,
+    pub segment: u16,
     entry: u32,
 }
 
 /// A segment that is being made.
 #[derive(Default)]
 pub struct NewSegment {
-    entries: Vec<(u64, Entry)>,
+    entries: Vec<Entry>,
     blocks: Vec<IndexedBlock>,
     filters: Filters,
     reader: BlockReader,
@@ -83,16 +87,14 @@ pub fn cost_of(size: u64) -> u64 {
 
 /// The first segment that has the key decides.
 pub fn find(segments: &Segments, key: u64) -> Option<Position> {
-    segments.iter().enumerate().find_map(|(segment, found)| {
-        let keys = &found.table.keys;
-        let entry = keys.binary_search_by_key(&key, |key| u64::from_le_bytes(*key)).ok()?;
-        Some(Position { segment, entry: entry as u32 })
-    })
+    (0..)
+        .zip(segments.iter())
+        .find_map(|(segment, found)| Some(Position { segment, entry: *found.positions.get(&key)? }))
 }
 
 impl Position {
     pub fn get(self, segments: &Segments) -> (&Entry, &[IndexedBlock]) {
-        let Table { entries, blocks, .. } = &segments[self.segment].table;
+        let Table { entries, blocks, .. } = &segments[usize::from(self.segment)].table;
         let entry = &entries[self.entry as usize];
         (entry, &blocks[entry.blocks.start as usize..entry.blocks.end as usize])
     }
@@ -103,8 +105,16 @@ impl Segment {
     pub fn open(pages: Pages, path: Option<PathBuf>) -> Option<Self> {
         let len = u64::from_le_bytes(pages.read(0..LENGTH_BYTES)?.try_into().ok()?);
         let filters_start = LENGTH_BYTES + usize::try_from(len).ok()?;
-        let table = postcard::from_bytes(&pages.read(LENGTH_BYTES..filters_start)?).ok()?;
-        Some(Self { table, pages, filters_start, path, is_damaged: AtomicBool::new(false) })
+        let table: Table = postcard::from_bytes(&pages.read(LENGTH_BYTES..filters_start)?).ok()?;
+        let positions = table.entries.iter().map(|entry| entry.key).zip(0..).collect();
+        Some(Self {
+            table,
+            positions,
+            pages,
+            filters_start,
+            path,
+            is_damaged: AtomicBool::new(false),
+        })
     }
 
     pub fn bytes(&self) -> usize {
@@ -147,7 +157,7 @@ impl NewSegment {
     /// Leaves out a file that changes while it is read. It must be smaller than 4 GiB.
     pub fn add(&mut self, file: &fs::File, status: &Status) -> io::Result<()> {
         let (first, mut hasher) = (self.blocks.len(), Xxh3Default::new());
-        let content = self.reader.read_all(file, |block| {
+        let content = self.reader.read_all(file, status.size, |block| {
             if self.blocks.len() == first && block.start > 0 {
                 hasher.update("\u{FEFF}".as_bytes());
             }
@@ -166,21 +176,22 @@ impl NewSegment {
         })?;
         if Status::of(file)? == *status {
             let blocks = first as u32..self.blocks.len() as u32;
-            let entry = Entry { content, fingerprint: hasher.digest(), blocks };
-            self.entries.push((status.key(), entry));
+            self.entries.push(Entry {
+                key: status.key(),
+                content,
+                fingerprint: hasher.digest(),
+                blocks,
+            });
             self.cost += cost_of(status.size);
         }
         Ok(())
     }
 
     /// Gives out the bytes that [`Segment::open`] reads.
-    pub fn write(mut self, mut out: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
-        self.entries.sort_unstable_by_key(|(key, _)| *key);
-        let bytes = self.bytes();
-        let (keys, entries) =
-            self.entries.into_iter().map(|(key, entry)| (key.to_le_bytes(), entry)).unzip();
-        let (blocks, shapes, cost) = (self.blocks, self.filters.shapes(), self.cost);
-        let table = Table { keys, entries, blocks, shapes, bytes, cost };
+    pub fn write(self, mut out: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
+        let (bytes, shapes) = (self.bytes(), self.filters.shapes());
+        let table =
+            Table { entries: self.entries, blocks: self.blocks, shapes, bytes, cost: self.cost };
         let table = postcard::to_vec(&table).map_err(|_| io::ErrorKind::OutOfMemory)?;
         out(&(table.len() as u64).to_le_bytes())?;
         out(&table)?;

@@ -48,22 +48,23 @@ impl Sift<'_> {
     }
 
     fn try_file(&mut self, path: &str) -> Option<Sifted> {
+        let mut known = None;
         if !self.lookup.segments.is_empty() {
             let status = self.siblings.status(path).ok()?;
             if let Some(position) = segment::find(&self.lookup.segments, status.key()) {
                 return self.indexed(path, position, &status);
             }
+            known = Some(status);
         }
-        self.missing_cost += cost_of(0);
-        self.parts.sieve?;
         let file = self.siblings.open(path).ok()?;
-        let content = self.reader.read_all(&file, |block| {
-            self.missing_cost += block.text.len() as u64;
-            self.parts.add(block)
-        });
+        // It is taken first, so that the worker can tell if the file changed while it was read.
+        let status = known.or_else(|| Status::of(&file).ok()).filter(Status::is_file)?;
+        self.missing_cost += cost_of(status.size);
+        self.parts.sieve?;
+        let content = self.reader.read_all(&file, status.size, |block| self.parts.add(block));
         match content.ok()? {
             Content::Plain if self.parts.found.is_empty() => Some(Sifted::Nothing),
-            Content::Plain => Some(self.excerpt(&Status::of(&file).ok()?, None)),
+            Content::Plain => Some(self.excerpt(&status, None)),
             Content::Binary => Some(Sifted::Binary),
             Content::Other => None,
         }

@@ -6,6 +6,7 @@ use std::io::{self, BufWriter};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
 use std::sync::Arc;
+use std::sync::atomic::{AtomicBool, Ordering};
 use std::time::SystemTime;
 
 use rootbound_wit::{Dialect, limits};
@@ -20,7 +21,11 @@ const FOLDER_PREFIX: &str = "index-";
 const SEGMENT: &str = ".segment";
 const UNFINISHED: &str = ".unfinished";
 
-pub struct Store(PathBuf);
+pub struct Store {
+    folder: PathBuf,
+    /// Once set, as by a full disk, this process saves no more.
+    has_failed: AtomicBool,
+}
 
 /// Keeps other processes from building until it is dropped.
 pub struct Turn {
@@ -31,14 +36,15 @@ impl Store {
     /// Dialects hide different files, so each has a folder of its own.
     pub fn new(cache: &Path, root: &Path, dialect: Dialect) -> Self {
         let root = xxh3_64(root.as_os_str().as_encoded_bytes());
-        Self(cache.join(format!("{FOLDER_PREFIX}{}-{root:016x}", dialect.name())))
+        let folder = cache.join(format!("{FOLDER_PREFIX}{}-{root:016x}", dialect.name()));
+        Self { folder, has_failed: AtomicBool::new(false) }
     }
 
     /// The segments that were made under these rules. Others may hold what is now hidden, and are removed.
     /// Those in `open` are not read again.
     pub fn load(&self, rules: u64, open: &[Arc<Segment>]) -> Vec<Arc<Segment>> {
         // Its time says when it was last used.
-        _ = File::open(&self.0).and_then(|folder| folder.set_modified(SystemTime::now()));
+        _ = File::open(&self.folder).and_then(|folder| folder.set_modified(SystemTime::now()));
         let load = |path: PathBuf| {
             let name = path.file_name()?.to_str()?;
             if !name.starts_with(&name_prefix(rules)) {
@@ -53,44 +59,51 @@ impl Store {
             _ = segment.is_none().then(|| fs::remove_file(&path));
             segment.map(Arc::new)
         };
-        self.files(SEGMENT).into_iter().filter_map(load).collect()
+        files(&self.folder, SEGMENT).into_iter().filter_map(load).collect()
     }
 
     /// Fails if the folder cannot be written, or if another process has the turn and `may_wait` is not set.
     pub fn take_turn(&self, may_wait: bool) -> io::Result<Turn> {
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.0)?;
-        let folder = File::open(&self.0)?;
+        if self.has_failed.load(Ordering::Relaxed) {
+            return Err(io::Error::other("an earlier save failed"));
+        }
+        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        let folder = File::open(&self.folder)?;
         if may_wait {
             folder.lock()?;
         } else {
             folder.try_lock()?;
         }
         // Whoever was writing these has died.
-        self.files(UNFINISHED).iter().for_each(|path| _ = fs::remove_file(path));
+        files(&self.folder, UNFINISHED).iter().for_each(|path| _ = fs::remove_file(path));
         Ok(Turn { _locked: folder })
     }
 
     /// It is not synced. What a power cut leaves of it fails its checksums.
     pub fn save(&self, _: &Turn, rules: u64, new: NewSegment) -> io::Result<Segment> {
+        self.write(rules, new).inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
+    }
+
+    fn write(&self, rules: u64, new: NewSegment) -> io::Result<Segment> {
         let name =
             format!("{}{:016x}{SEGMENT}", name_prefix(rules), RandomState::new().hash_one(0));
-        let file = tempfile::Builder::new().suffix(UNFINISHED).tempfile_in(&self.0)?;
+        let file = tempfile::Builder::new().suffix(UNFINISHED).tempfile_in(&self.folder)?;
         let mut pages = PageWriter::new(BufWriter::with_capacity(256 << 10, &file), seed(&name));
         new.write(|bytes| pages.write(bytes))?;
         pages.finish()?;
-        let path = self.0.join(&name);
+        let path = self.folder.join(&name);
         let pages = Pages::Saved(file.persist(&path)?, seed(&name));
-        self.0.parent().inspect(|cache| prune(cache, limits::ALL_INDEXES_BYTES));
+        self.folder.parent().inspect(|cache| prune(cache, limits::ALL_INDEXES_BYTES));
         Segment::open(pages, Some(path)).ok_or(io::ErrorKind::InvalidData.into())
     }
+}
 
-    /// In the order of their names, which is the same for every process.
-    fn files(&self, suffix: &str) -> Vec<PathBuf> {
-        let mut files = entries(&self.0);
-        files.retain(|path| path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes()));
-        files.sort();
-        files
-    }
+/// In the order of their names, which is the same for every process.
+fn files(folder: &Path, suffix: &str) -> Vec<PathBuf> {
+    let mut files = entries(folder);
+    files.retain(|path| path.as_os_str().as_encoded_bytes().ends_with(suffix.as_bytes()));
+    files.sort();
+    files
 }
 
 fn name_prefix(rules: u64) -> String {
@@ -116,12 +129,11 @@ fn prune(cache: &Path, most_bytes: u64) {
     folders.sort();
     let mut bytes = 0;
     for (used, folder) in folders.into_iter().rev() {
-        let store = Store(folder);
-        let files = [store.files(SEGMENT), store.files(UNFINISHED)].concat();
+        let files = [files(&folder, SEGMENT), files(&folder, UNFINISHED)].concat();
         bytes += files.iter().filter_map(|file| Some(file.metadata().ok()?.len())).sum::<u64>();
         if bytes > most_bytes || used.elapsed().is_ok_and(|age| age > limits::INDEX_AGE) {
             files.iter().for_each(|file| _ = fs::remove_file(file));
-            _ = fs::remove_dir(&store.0);
+            _ = fs::remove_dir(&folder);
         }
     }
 }

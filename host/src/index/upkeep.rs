@@ -8,16 +8,17 @@ use parking_lot::Mutex;
 
 use super::Index;
 use super::build::Build;
+use super::files::Files;
 use crate::siblings::Siblings;
 
 /// Files that cost less than this are scanned in well under a millisecond.
 const WORTH_BUILDING: u64 = 1 << 20;
-/// Some files cannot be indexed, so after a build that added none, the next waits this long.
+/// Some files cannot be indexed. After a build that added none, the next waits this long, and fifty times what it took.
 const PAUSE: Duration = Duration::from_secs(10);
 
 #[derive(Default)]
 pub struct Upkeep {
-    /// Held during the work. It has the time of the last build, if that added nothing.
+    /// Held during the work. It has the time until which no build is begun unasked.
     turn: Mutex<Option<Instant>>,
     is_due: AtomicBool,
     has_thread: AtomicBool,
@@ -57,13 +58,14 @@ impl Index {
 
     /// With `is_awaited`, every file that can be is indexed.
     pub fn keep_up(&self, is_awaited: bool) {
-        let mut fruitless = self.upkeep.turn.lock();
+        let mut paused_until = self.upkeep.turn.lock();
+        let started = Instant::now();
         let is_worthwhile = self.missing_cost.load(Ordering::Relaxed) >= WORTH_BUILDING
-            && fruitless.is_none_or(|time| time.elapsed() > PAUSE);
+            && paused_until.is_none_or(|time| started > time);
         if is_awaited || is_worthwhile {
             self.upkeep.is_building.store(true, Ordering::Relaxed);
-            if let Some(has_added) = self.build(is_awaited) {
-                *fruitless = (!has_added).then(Instant::now);
+            if self.build(is_awaited) == Some(false) {
+                *paused_until = Some(started + PAUSE + started.elapsed() * 50);
             }
         }
         self.look_at_pending();
@@ -89,9 +91,15 @@ impl Index {
         self.upkeep.is_closed.load(Ordering::Relaxed)
     }
 
-    /// Returns whether any file was added, or `None` if the files are not known yet.
+    /// As [`Build::run`]. `None` if the files are not known yet.
     fn build(&self, may_wait: bool) -> Option<bool> {
-        let listing = self.files.lock().as_ref()?.listing()?;
+        let listing = self.when_free(|files| files.listing())??;
+        // Newer rules may hide some of these files.
+        let is_cancelled =
+            || self.is_closed() || self.rules.load(Ordering::Relaxed) != listing.rules;
+        if is_cancelled() {
+            return None;
+        }
         let started = Instant::now();
         let build = Build {
             listing: &listing,
@@ -99,26 +107,23 @@ impl Index {
             may_wait,
             load: &|| self.reload(listing.rules),
             publish: &|segments| self.publish(listing.rules, segments),
-            is_cancelled: &|| self.is_closed(),
+            is_cancelled: &is_cancelled,
         };
-        let has_added = build.run();
+        let is_fruitful = build.run();
+        if is_cancelled() {
+            return None;
+        }
         self.missing_cost.store(0, Ordering::Relaxed);
         log::debug!("{} files were gone through in {:.1?}", listing.paths.len(), started.elapsed());
-        Some(has_added)
+        Some(is_fruitful)
     }
 
+    /// Files that are disturbed meanwhile wait for the next time. Two servers disturb each other's by looking.
     fn look_at_pending(&self) -> Option<()> {
-        let root = {
-            let mut files = self.files.lock();
-            let files = files.as_mut()?;
-            files.retry_busy().then(|| files.root.clone())?
-        };
-        while !self.is_closed() {
-            let mut files = self.files.lock();
-            let pending =
-                files.as_mut().filter(|now| Arc::ptr_eq(&now.root, &root))?.next_pending();
-            drop(files);
-            if pending.is_empty() {
+        for _ in 0..self.when_free(Files::retry_busy)? {
+            let (root, pending) =
+                self.when_free(|files| (files.root.clone(), files.next_batch()))?;
+            if self.is_closed() {
                 break;
             }
             // A folder that stayed open from one batch to the next could have been replaced meanwhile.
@@ -128,7 +133,7 @@ impl Index {
                 (slot, path, file)
             };
             let opened: Vec<_> = pending.into_iter().map(open).collect();
-            self.files.lock().as_mut()?.look_at(&opened);
+            self.when_free(|files| files.look_at(&opened))?;
         }
         Some(())
     }

@@ -71,6 +71,10 @@ impl Events {
                 self.forget(&with_slash(path));
             }
         }
+        if self.watches.is_empty() {
+            // Each watch that is given back queues an event, and so many could fill the queue again.
+            self.queue.drain(|_, _| ());
+        }
         changes
     }
 

@@ -48,12 +48,11 @@ impl Watcher {
     fn follow(&mut self, siblings: &mut Siblings, path: &str) -> Option<()> {
         let followed = self.sweep.len() + self.events.as_ref().map_or(0, Events::len);
         let open = siblings.open(path).ok().filter(|_| followed < limits::INDEXED_PATHS)?;
-        let stat = rustix::fs::fstat(&open).ok()?;
-        let status = Status::from(stat);
+        let status = Status::of(&open).ok()?;
         self.file_systems.of(&open, &status)?;
         let events = self.events.as_mut().filter(|_| status.is_folder());
         if !events.is_some_and(|events| events.watch(&open, path)) {
-            self.sweep.add(path, stat);
+            self.sweep.add(path, status);
         }
         Some(())
     }

@@ -1,15 +1,15 @@
 //! Finds changes by comparing each path's change time, which no program can set back.
 
-use std::collections::HashMap;
+use std::collections::BTreeMap;
 
 use cap_std::fs::Dir;
 use rootbound_wit::host::FsChange;
-use rustix::fs::{AtFlags, Stat, statat};
 
 use crate::file_status::Status;
+use crate::siblings::Siblings;
 
 #[derive(Default)]
-pub struct Sweep(HashMap<Box<str>, Seen>);
+pub struct Sweep(BTreeMap<Box<str>, Seen>);
 
 struct Seen {
     status: Status,
@@ -18,8 +18,7 @@ struct Seen {
 }
 
 impl Seen {
-    fn now(stat: Stat) -> Self {
-        let status = Status::from(stat);
+    fn now(status: Status) -> Self {
         Self { was_settled: status.is_settled(), status }
     }
 }
@@ -29,16 +28,14 @@ impl Sweep {
         self.0.len()
     }
 
-    pub fn add(&mut self, path: &str, stat: Stat) {
-        self.0.insert(path.into(), Seen::now(stat));
+    pub fn add(&mut self, path: &str, status: Status) {
+        self.0.insert(path.into(), Seen::now(status));
     }
 
     pub fn run(&mut self, root: &Dir, changes: &mut Vec<FsChange>) {
+        let mut siblings = Siblings::new(root);
         self.0.retain(|path, seen| {
-            // A link on the way may lead anywhere, but all that is learnt through it is that the path has changed.
-            let stat =
-                statat(root, if path.is_empty() { "." } else { path }, AtFlags::SYMLINK_NOFOLLOW);
-            match stat.map(Seen::now) {
+            match siblings.status(path).map(Seen::now) {
                 Ok(now) if now.status == seen.status && seen.was_settled => {}
                 // What lies in a folder has a status of its own.
                 Ok(now) if now.status.is_same_folder_as(&seen.status) => {

@@ -72,6 +72,13 @@ impl FolderListing {
         })
     }
 
+    /// As [`Self::skipped`], and quicker for the usual folder that has nothing to add.
+    pub fn note_skipped(&self, folder: &RelPath, skipped: &mut Vec<Skip>) {
+        if self.not_utf8 > 0 || !self.ignores.unread.is_empty() {
+            skipped.extend(self.skipped(folder));
+        }
+    }
+
     /// What could not be read in this folder.
     pub fn skipped(&self, folder: &RelPath) -> Vec<Skip> {
         let unread = self.ignores.unread.iter().filter(|(path, _)| path.is_at_or_below(folder));

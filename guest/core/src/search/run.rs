@@ -59,7 +59,10 @@ impl Searcher<'_> {
                 let slice = if scanners == 0 { time_left } else { FIRST_SLICE };
                 vec![walker.run(self.host, deal(&mut queue, 1).remove(0), slice, time_left).await]
             } else {
-                let slice = (started.elapsed() / 2).clamp(SHORTEST_SLICE, LONGEST_SLICE);
+                // What a folder holds may need dealing out soon. Files are dealt evenly from the start.
+                let has_folders = queue.iter().take(scanners * ITEMS_PER_JOB).any(Item::is_folder);
+                let shortest = if has_folders { SHORTEST_SLICE } else { LONGEST_SLICE };
+                let slice = (started.elapsed() / 2).clamp(shortest, LONGEST_SLICE);
                 let Query { goal, start, .. } = &walker.query;
                 let jobs = deal(&mut queue, scanners).into_iter().map(|items| {
                     let start = scope.root.at(start.clone());
@@ -107,8 +110,10 @@ impl Searcher<'_> {
 fn deal(queue: &mut VecDeque<Item>, ways: usize) -> Vec<Vec<Item>> {
     let count = queue.len().min(ways * ITEMS_PER_JOB);
     let mut shares: Vec<_> = (0..ways.min(count)).map(|_| Vec::new()).collect();
+    // Neighbours are quicker to open together.
+    let together = (count / (32 * ways)).clamp(1, 16);
     for (position, item) in queue.drain(..count).enumerate() {
-        shares[position % ways].push(item);
+        shares[position / together % ways].push(item);
     }
     shares
 }

@@ -161,7 +161,7 @@ impl Walker {
     fn list(&mut self, folder: &RelPath, findings: &mut Findings) -> Result<Vec<Item>, Cause> {
         limits::FOLDER_DEPTH.check(folder.names().count())?;
         let listing = self.folders.read(&self.scope, folder)?;
-        findings.skipped.extend(listing.skipped(folder));
+        listing.note_skipped(folder, &mut findings.skipped);
         Ok(listing.entries.iter().filter_map(|entry| self.admit(folder, entry, findings)).collect())
     }
 

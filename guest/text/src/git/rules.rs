@@ -9,31 +9,27 @@ use crate::names;
 
 /// A longer list of `{a,b}` choices in one rule is taken only literally.
 const MOST_CHOICES: usize = 256;
+/// Stands before and after a name.
+const END: u8 = b'/';
 
 #[derive(Default)]
 pub struct Rules {
-    rules: Vec<Rule>,
+    rules: Vec<Pattern>,
+    /// For each rule, pairs of bytes that the name of a match must hold. Most rules fail on that, which costs far less.
+    pairs: Vec<u64>,
     ignore_case: bool,
     /// Whether letters beyond ASCII count as one character and have a case, as they do for the agents.
     is_unicode: bool,
-}
-
-/// Most rules fail on `letters` or `last`, which cost far less than the pattern.
-struct Rule {
-    /// Those that a match must hold, as [`letters`] gives them.
-    letters: u64,
-    /// The byte that a match must end in, in lower case.
-    last: Option<u8>,
-    pattern: Pattern,
 }
 
 impl Rules {
     /// As git reads them.
     pub fn of_git(text: &str, ignore_case: bool) -> Self {
         let text = names::composed(text);
-        let rules =
-            gix_ignore::parse(text.as_bytes(), false).map(|(pattern, ..)| Rule::new(pattern));
-        Self { rules: rules.collect(), ignore_case, is_unicode: false }
+        let rules: Vec<_> =
+            gix_ignore::parse(text.as_bytes(), false).map(|(rule, ..)| rule).collect();
+        let pairs = rules.iter().map(|rule| pairs_of_rule(rule.text.as_ref())).collect();
+        Self { rules, pairs, ignore_case, is_unicode: false }
     }
 
     /// Rules that protect files. They hide whatever either agent's parser, or the user, would take them to mean.
@@ -83,13 +79,13 @@ impl Rules {
 
     fn decide(&self, path: &[u8], is_folder: bool) -> Option<bool> {
         let name_start = memchr::memrchr(b'/', path).map(|slash| slash + 1);
-        let (in_path, last) = (letters(path), path.last()?.to_ascii_lowercase());
+        let name = path.get(name_start.unwrap_or(0)..).filter(|_| !path.is_empty())?;
+        let lacking = !pairs(Some(END), name, Some(END));
         let case = if self.ignore_case { Case::Fold } else { Case::Sensitive };
         let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
-        let rule = self.rules.iter().rev().find(|rule| {
-            rule.letters & !in_path == 0
-                && rule.last.is_none_or(|byte| byte == last)
-                && rule.pattern.matches_repo_relative_path(
+        let (rule, _) = self.rules.iter().zip(&self.pairs).rfind(|(rule, needed)| {
+            *needed & lacking == 0
+                && rule.matches_repo_relative_path(
                     path.into(),
                     name_start,
                     Some(is_folder),
@@ -97,25 +93,40 @@ impl Rules {
                     mode,
                 )
         })?;
-        Some(!rule.pattern.mode.contains(Mode::NEGATIVE))
+        Some(!rule.mode.contains(Mode::NEGATIVE))
     }
 }
 
-impl Rule {
-    fn new(pattern: Pattern) -> Self {
-        let text: &[u8] = pattern.text.as_ref();
-        let plain = text.split(|byte| b"[\\".contains(byte)).next().unwrap_or_default();
-        let last = text.last().filter(|byte| plain.len() == text.len() && !b"*?".contains(byte));
-        Self { letters: letters(plain), last: last.map(u8::to_ascii_lowercase), pattern }
+/// Of the plain text in the part of a rule that a name must match.
+fn pairs_of_rule(rule: &[u8]) -> u64 {
+    let plain = rule.split(|byte| b"[\\".contains(byte)).next().unwrap_or_default();
+    let is_all_plain = plain.len() == rule.len();
+    // A slash in a class parts no names.
+    if !is_all_plain && rule.contains(&b'/') {
+        return 0;
     }
+    let name = plain.rsplit(|byte| *byte == b'/').next().unwrap_or_default();
+    // Two stars may match across folders.
+    if memchr::memmem::find(name, b"**").is_some() {
+        return 0;
+    }
+    let pieces: Vec<_> = name.split(|byte| b"*?".contains(byte)).collect();
+    let of_piece = |(position, piece): (usize, &&[u8])| {
+        let is_last = is_all_plain && position + 1 == pieces.len();
+        pairs((position == 0).then_some(END), piece, is_last.then_some(END))
+    };
+    pieces.iter().enumerate().map(of_piece).fold(0, |all, more| all | more)
 }
 
-/// One bit for each ASCII letter and digit that occurs, whatever its case.
-fn letters(bytes: &[u8]) -> u64 {
-    bytes
-        .iter()
-        .filter(|byte| byte.is_ascii_alphanumeric())
-        .fold(0, |bits, byte| bits | 1 << ((byte | 0x20) % 48))
+/// One bit for each two neighbouring bytes, whatever their case.
+fn pairs(before: Option<u8>, bytes: &[u8], after: Option<u8>) -> u64 {
+    let bit = |first: u8, second: u8| {
+        let pair = u32::from(u16::from_le_bytes([first, second]) | 0x2020);
+        1u64 << (pair.wrapping_mul(0x9E37_79B1) >> 26)
+    };
+    let inner = bytes.array_windows().fold(0, |bits, [first, second]| bits | bit(*first, *second));
+    let ends = [before.zip(bytes.first().copied()), bytes.last().copied().zip(after)];
+    ends.into_iter().flatten().fold(inner, |bits, (first, second)| bits | bit(first, second))
 }
 
 /// The rules that `*.{pem,key}` lists; none if it has no such choices.
@@ -152,6 +163,21 @@ mod tests {
             ("1x", Some(false)),
         ] {
             assert_eq!(rules.hides(path, true), verdict, "{path:?}");
+        }
+    }
+
+    #[test]
+    fn the_quick_test_never_changes_a_verdict() {
+        let parts = ["", "a", "Ab", ".", "*", "**", "?", "/", "[a/]", "[!b]", "\\*"];
+        let paths = ["a", "ab", "AB", ".a", "a.", "*", "a/a", "a/ab", "aab/b.a", "b/a/a.ab"];
+        for number in 0..parts.len().pow(4) {
+            let rule: String =
+                (0..4).map(|place| parts[number / parts.len().pow(place) % parts.len()]).collect();
+            let quick = Rules::of_git(&rule, number % 2 == 0);
+            let plain = Rules { pairs: vec![0], ..Rules::of_git(&rule, number % 2 == 0) };
+            for path in paths {
+                assert_eq!(quick.hides(path, true), plain.hides(path, true), "{rule} {path}");
+            }
         }
     }
 

@@ -12,6 +12,7 @@ use super::folding::Folding;
 use super::literals::Requirement;
 
 const HASH_BITS: u32 = 17;
+const HASHES: usize = 1 << HASH_BITS;
 const FEWEST_ROWS: usize = 512;
 /// A filter has this many bits for each distinct gram, rounded up to one of few sizes. One gram that a block lacks
 /// then seems to be there one time in fourteen.
@@ -36,6 +37,7 @@ pub struct Shape {
 pub struct Filters {
     tables: Vec<Table>,
     bytes: usize,
+    grams: Grams,
 }
 
 struct Table {
@@ -48,8 +50,8 @@ struct Table {
 /// For each table, a bit for each block that may satisfy a requirement.
 pub struct Candidates(Vec<Vec<u8>>);
 
-fn hash(gram: u32) -> u32 {
-    gram.wrapping_mul(0x9E37_79B1) >> (u32::BITS - HASH_BITS)
+fn hash(gram: [u8; 4]) -> u32 {
+    u32::from_le_bytes(gram).wrapping_mul(0x9E37_79B1) >> (u32::BITS - HASH_BITS)
 }
 
 /// The two rows of a gram.
@@ -58,58 +60,56 @@ fn rows_of(hash: u32, rows: usize) -> [usize; 2] {
     [hash, other].map(|hash| ((u64::from(hash) * rows as u64) >> HASH_BITS) as usize)
 }
 
-/// One bit for the hash of each gram, with a space before and after the text. Only ASCII is folded here.
-fn hashes_in(text: &[u8]) -> [u32; 1 << (HASH_BITS - 5)] {
-    static FOLDED: LazyLock<[u8; 256]> = LazyLock::new(|| {
-        std::array::from_fn(|byte| match byte as u8 {
-            ascii @ ..128 => Folding::Words.character(ascii as char) as u8,
-            other => other,
-        })
-    });
-    let (folded, mut seen, mut gram) = (&*FOLDED, [0; _], u32::from(b' '));
-    let mut add = |byte: &u8| {
-        let longer = gram << 8 | u32::from(folded[usize::from(*byte)]);
-        gram = std::hint::select_unpredictable(
-            longer as u16 == u16::from_be_bytes(*b"  "),
-            gram,
-            longer,
-        );
-        seen[hash(gram) as usize / 32] |= 1 << (hash(gram) % 32);
-    };
-    let (eights, rest) = text.as_chunks::<8>();
-    let mut was_blank = false;
-    for eight in eights {
-        // Aligned columns make long runs of spaces, which add no gram.
-        let is_blank = eight == b"        ";
-        if !(std::mem::replace(&mut was_blank, is_blank) && is_blank) {
-            eight.iter().for_each(&mut add);
-        }
-    }
-    rest.iter().chain(b" ").for_each(add);
-    seen
+/// Finds the grams of one text after another.
+struct Grams {
+    folded: Vec<u8>,
+    /// The hash of each distinct gram, and room for one more.
+    hashes: Box<[u32; HASHES + 1]>,
+    /// Whether each hash is among those.
+    is_listed: Box<[bool; HASHES]>,
 }
 
-/// The positions of the `count` bits that are set.
-fn positions(bits: &[u32], count: usize) -> Vec<u32> {
-    // Writing a few more than a word may hold, and then overwriting them, spares a branch that nothing can predict.
-    const AT_ONCE: usize = 4;
-    let (mut positions, mut filled) = (vec![0; count + AT_ONCE], 0);
-    for (first, [low, high]) in (0..).step_by(64).zip(bits.as_chunks().0) {
-        let (mut word, mut at) = (u64::from(*low) | u64::from(*high) << 32, filled);
-        filled += word.count_ones() as usize;
-        loop {
-            for position in &mut positions[at..at + AT_ONCE] {
-                *position = first + word.trailing_zeros();
-                word &= word.wrapping_sub(1);
-            }
-            if word == 0 {
-                break;
-            }
-            at += AT_ONCE;
-        }
+impl Default for Grams {
+    fn default() -> Self {
+        Self { folded: Vec::new(), hashes: Box::new([0; _]), is_listed: Box::new([false; _]) }
     }
-    positions.truncate(count);
-    positions
+}
+
+/// These loops store first and count afterwards, since no branch in them could be predicted.
+impl Grams {
+    /// With a space before and after the text. Only ASCII is folded here.
+    fn hashes_in(&mut self, text: &[u8]) -> &[u32] {
+        let len = self.fold(text);
+        let (hashes, is_listed, mut count) = (&mut *self.hashes, &mut *self.is_listed, 0);
+        for gram in self.folded[..len].array_windows() {
+            let hash = hash(*gram);
+            hashes[count] = hash;
+            count += usize::from(!std::mem::replace(&mut is_listed[hash as usize], true));
+        }
+        hashes[..count].iter().for_each(|hash| is_listed[*hash as usize] = false);
+        &hashes[..count]
+    }
+
+    /// Returns the length of the folded text.
+    fn fold(&mut self, text: &[u8]) -> usize {
+        static FOLDED: LazyLock<[u8; 256]> = LazyLock::new(|| {
+            std::array::from_fn(|byte| match byte as u8 {
+                ascii @ ..128 => Folding::Words.character(ascii as char) as u8,
+                other => other,
+            })
+        });
+        self.folded.resize(self.folded.len().max(text.len() + 2), b' ');
+        let (table, folded) = (&*FOLDED, self.folded.as_mut_slice());
+        let (mut len, mut follows_word) = (1, false);
+        for byte in text {
+            let byte = table[usize::from(*byte)];
+            folded[len] = byte;
+            len += usize::from(follows_word | (byte != b' '));
+            follows_word = byte != b' ';
+        }
+        folded[len] = b' ';
+        len + usize::from(follows_word)
+    }
 }
 
 impl Filters {
@@ -120,14 +120,13 @@ impl Filters {
 
     /// `text` is a run of whole lines.
     pub fn add(&mut self, text: &str, is_ascii: bool) -> Filter {
-        let seen = if is_ascii {
-            hashes_in(text.as_bytes())
+        let hashes = if is_ascii {
+            self.grams.hashes_in(text.as_bytes())
         } else {
             let fold = |c: char| if c.is_ascii() { c } else { Folding::Words.character(c) };
-            hashes_in(text.chars().map(fold).collect::<String>().as_bytes())
+            self.grams.hashes_in(text.chars().map(fold).collect::<String>().as_bytes())
         };
-        let distinct = seen.iter().map(|word| word.count_ones() as usize).sum::<usize>();
-        let wanted = (distinct * BITS_PER_GRAM).clamp(FEWEST_ROWS, 1 << HASH_BITS);
+        let wanted = (hashes.len() * BITS_PER_GRAM).clamp(FEWEST_ROWS, HASHES);
         let rows = wanted.next_multiple_of(wanted.next_power_of_two() / 8);
         let position =
             self.tables.iter().position(|table| table.rows == rows).unwrap_or_else(|| {
@@ -142,8 +141,8 @@ impl Filters {
             self.bytes += rows;
         }
         let (strip, bit) = (table.strips[column as usize / 8].as_mut_slice(), 1 << (column % 8));
-        for hash in positions(&seen, distinct) {
-            rows_of(hash, rows).into_iter().for_each(|row| strip[row] |= bit);
+        for hash in hashes {
+            rows_of(*hash, rows).into_iter().for_each(|row| strip[row] |= bit);
         }
         Filter { table: position as u8, column }
     }
@@ -188,6 +187,7 @@ impl Candidates {
         Self(tables)
     }
 
+    #[inline]
     pub fn contains(&self, Filter { table, column }: Filter) -> bool {
         self.0[usize::from(table)][column as usize / 8] & 1 << (column % 8) != 0
     }
@@ -202,8 +202,8 @@ fn satisfying(
 ) -> Vec<u8> {
     match requirement {
         Requirement::Contains(literal) => {
-            let grams = literal.as_bytes().array_windows().map(|gram| u32::from_be_bytes(*gram));
-            for row in grams.flat_map(|gram| rows_of(hash(gram), rows)) {
+            let grams = literal.as_bytes().array_windows();
+            for row in grams.flat_map(|gram| rows_of(hash(*gram), rows)) {
                 if among.iter().all(|eight| *eight == 0) {
                     break;
                 }

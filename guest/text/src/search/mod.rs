@@ -1,11 +1,13 @@
 //! Finding lines by regular expression, and ruling out text that cannot hold one.
 
 mod advice;
+mod cost;
 mod filters;
 mod finder;
 mod folding;
 mod literals;
 mod pattern;
+mod probes;
 mod replacer;
 mod runs;
 mod sieve;

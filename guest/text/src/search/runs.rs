@@ -5,12 +5,11 @@
 
 use regex_syntax::hir::{Hir, HirKind};
 
+use super::cost::{self, usual_share};
 use super::syntax::characters_of;
 
 /// The longest stretch that is tried, besides the whole pattern.
 const MOST_PARTS: usize = 8;
-/// Of an automaton for each byte, where looking a byte up costs 1.
-const AUTOMATON_COST: f32 = 1.5;
 
 /// Every match holds `len` bytes in a row that are all among `bytes`.
 pub struct Run {
@@ -37,10 +36,6 @@ impl Run {
             }
         }
         best
-    }
-
-    pub fn beats_an_automaton(&self) -> bool {
-        self.cost() < AUTOMATON_COST
     }
 
     /// Where the first such run starts.
@@ -82,26 +77,12 @@ impl Run {
         }
     }
 
-    /// A rough guess, for each byte of source code: of the skipping, and of matching the lines that have such a run.
-    fn cost(&self) -> f32 {
+    pub fn cost(&self) -> f32 {
         let fitting = (0..128).filter(|byte| self.bytes[usize::from(*byte)]);
         let share = fitting.map(usual_share).sum::<f32>().min(0.97);
         let len = self.len.clamp(1, 1000) as f32;
         // Like bytes come in clusters, so a run is far likelier than its bytes would make it by chance.
-        let lines_with_run = (10.0 * share.powf(len / 2.0)).min(1.0);
-        (1.0 / ((1.0 - share) * len)).min(1.0) + AUTOMATON_COST * lines_with_run
-    }
-}
-
-/// About how much of source code one ASCII character makes up.
-fn usual_share(byte: u8) -> f32 {
-    match byte {
-        b' ' => 0.15,
-        b'_' | b'\t' => 0.03,
-        b'a'..=b'z' => 0.017,
-        b'A'..=b'Z' | b'0'..=b'9' => 0.006,
-        b'!'..=b'~' => 0.003,
-        _ => 0.0,
+        cost::of_skipping((1.0 / ((1.0 - share) * len)).min(1.0), share.powf(len / 2.0))
     }
 }
 
@@ -109,7 +90,7 @@ fn usual_share(byte: u8) -> f32 {
 fn the_rarest_stretch_is_looked_for() {
     let best = |pattern| Run::best_of(&super::syntax::parse(pattern, false).unwrap().hir);
     let date = best(r"\w+:?\d{4}-\d\d.*");
-    assert!(date.beats_an_automaton() && !best(r"\w\s\w").beats_an_automaton());
+    assert!(date.cost() < cost::AUTOMATON && best(r"\w\s\w").cost() > cost::AUTOMATON);
     for (text, start) in
         [("on 2027-01", Some(3)), ("1 123456 2027-0", None), ("x ٢٠٢٧-01", Some(2))]
     {

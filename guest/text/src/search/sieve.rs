@@ -1,15 +1,17 @@
 //! Finds the lines that may match a pattern. It decides on a line of ASCII unless the pattern needs backtracking.
 
+use std::cell::{OnceCell, RefCell};
 use std::ops::Range;
-use std::sync::OnceLock;
 
 use regex_automata::Input;
-use regex_automata::meta::Regex;
+use regex_automata::meta::{Cache, Regex};
 use regex_syntax::hir::Hir;
 
+use super::cost;
 use super::finder::Finder;
 use super::folding::{FOLDING_TO_ASCII, Folding};
 use super::literals::Requirement;
+use super::probes::Probes;
 use super::runs::Run;
 use super::syntax::{self, PatternError};
 use crate::lines;
@@ -26,9 +28,22 @@ pub struct Sieve {
     /// Letters beyond ASCII that could stand for one in those literals, and so hide them.
     stand_ins: Vec<Finder>,
     pub(super) ascii: Regex,
+    cache: RefCell<Cache>,
     /// For text in which the literals are of no use. Few searches need it.
-    run: OnceLock<(Run, bool)>,
+    skipping: OnceCell<Skipping>,
     hir: Hir,
+}
+
+struct Skipping {
+    /// It works on any text.
+    run: Run,
+    for_ascii: Way,
+}
+
+enum Way {
+    Run,
+    Probes(Probes),
+    Automaton,
 }
 
 impl LoosePattern {
@@ -48,11 +63,13 @@ impl LoosePattern {
         let stand_ins = FOLDING_TO_ASCII
             .iter()
             .filter(|(_, ascii)| best.iter().flatten().any(|literal| literal.contains(*ascii)));
+        let ascii = compile(&syntax::for_ascii(&self.0), best.is_none(), max_bytes)?;
         Ok(Sieve {
             stand_ins: stand_ins.map(|(letter, _)| Finder::new(&letter.to_string())).collect(),
-            ascii: compile(&syntax::for_ascii(&self.0), best.is_none(), max_bytes)?,
+            cache: RefCell::new(ascii.create_cache()),
+            ascii,
             literals: best.map(|best| best.into_iter().map(Finder::new).collect()),
-            run: OnceLock::new(),
+            skipping: OnceCell::new(),
             hir: self.0.clone(),
         })
     }
@@ -69,7 +86,7 @@ impl Sieve {
             Some(literals) => {
                 literals.iter().any(|literal| literal.find(text.as_bytes()).is_some())
             }
-            None => self.run().0.find(text.as_bytes()).is_some(),
+            None => self.skipping().run.find(text.as_bytes()).is_some(),
         }
     }
 
@@ -84,9 +101,10 @@ impl Sieve {
                 text.as_bytes(),
                 literals.iter().map(|literal| (literal, literal.find(text.as_bytes()))).collect(),
             ),
-            None => match self.run() {
-                (_, false) if is_ascii => CandidateFinder::Automaton(&self.ascii, text),
-                (run, _) => CandidateFinder::Run(run, text.as_bytes()),
+            None => match (&self.skipping().for_ascii, is_ascii) {
+                (Way::Automaton, true) => CandidateFinder::Automaton(self, text),
+                (Way::Probes(probes), true) => CandidateFinder::Probes(probes, text.as_bytes()),
+                _ => CandidateFinder::Run(&self.skipping().run, text.as_bytes()),
             },
         };
         let (mut from, shortest) = (0, self.hir.properties().minimum_len().unwrap_or(0));
@@ -99,7 +117,7 @@ impl Sieve {
                 if range.is_empty() || line.len() < shortest {
                     continue;
                 }
-                if !(is_ascii || line.is_ascii()) || self.ascii.is_match(line) {
+                if !(is_ascii || line.is_ascii()) || self.end_of_match(line, 0).is_some() {
                     return Some(range);
                 }
             }
@@ -107,12 +125,23 @@ impl Sieve {
         })
     }
 
-    /// With whether it is quicker than the automaton.
-    fn run(&self) -> &(Run, bool) {
-        self.run.get_or_init(|| {
+    /// `is_match` would at times give up the automaton for an engine that is twenty times slower.
+    fn end_of_match(&self, ascii: &str, from: usize) -> Option<usize> {
+        let input = Input::new(ascii).range(from..).earliest(true);
+        Some(self.ascii.search_half_with(&mut self.cache.borrow_mut(), &input)?.offset())
+    }
+
+    fn skipping(&self) -> &Skipping {
+        self.skipping.get_or_init(|| {
             let run = Run::best_of(&self.hir);
-            let is_quicker = run.beats_an_automaton();
-            (run, is_quicker)
+            let for_ascii = match Probes::best_of(&syntax::for_ascii(&self.hir)) {
+                Some(probes) if probes.cost() < run.cost().min(cost::AUTOMATON) => {
+                    Way::Probes(probes)
+                }
+                _ if run.cost() < cost::AUTOMATON => Way::Run,
+                _ => Way::Automaton,
+            };
+            Skipping { run, for_ascii }
         })
     }
 
@@ -143,7 +172,8 @@ pub(super) fn compile(
 enum CandidateFinder<'a> {
     /// The text, and each literal with where it next occurs.
     Literals(&'a [u8], Vec<(&'a Finder, Option<usize>)>),
-    Automaton(&'a Regex, &'a str),
+    Automaton(&'a Sieve, &'a str),
+    Probes(&'a Probes, &'a [u8]),
     Run(&'a Run, &'a [u8]),
 }
 
@@ -158,10 +188,69 @@ impl CandidateFinder<'_> {
                 }
                 literals.iter().filter_map(|(_, next)| *next).min()
             }
-            Self::Automaton(regex, text) => {
-                Some(regex.search_half(&Input::new(text).range(from..).earliest(true))?.offset())
-            }
+            Self::Automaton(sieve, text) => sieve.end_of_match(text, from),
+            Self::Probes(probes, text) => Some(from + probes.find(&text[from..])?),
             Self::Run(run, text) => Some(from + run.find(&text[from..])?),
+        }
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::collection::vec;
+    use proptest::prelude::*;
+    use proptest::sample::select;
+
+    use super::*;
+    use crate::search::{Candidates, Filters};
+
+    const ATOMS: &[&str] = &[
+        r"\d",
+        r"\w",
+        r"\s",
+        r"\.",
+        "_",
+        "-",
+        "k",
+        "é",
+        ".",
+        "[1-2]",
+        "[^1]",
+        r"(?:\d\.)",
+        r"(?:1|k_)",
+        "(?:1-)",
+    ];
+    const REPEATS: &[&str] = &["", "", "", "+", "*", "?", "{2}", "{1,3}", "{2,}", r"\b", "$", "|"];
+    const PIECES: &[&str] = &["1", "2", "11", "1.", ".", "_", "-", " ", "K", "k", "\n", "\r\n"];
+
+    proptest! {
+        #![proptest_config(ProptestConfig {
+            cases: 3000,
+            rng_seed: proptest::test_runner::RngSeed::Fixed(1),
+            ..ProptestConfig::default()
+        })]
+
+        #[test]
+        fn no_line_that_matches_is_skipped_or_filtered_out(
+            parts in vec((select(ATOMS), select(REPEATS)), 1..5),
+            pieces in vec(select(PIECES), 0..400),
+            odd in select(&["2", "2", "٢", "É", "\u{212A}", "，"][..]),
+        ) {
+            let pattern: String = parts.into_iter().flat_map(|(atom, repeat)| [atom, repeat]).collect();
+            let text = pieces.concat().replace('2', odd);
+            let loose = LoosePattern::new(&pattern, false).unwrap();
+            let sieve = loose.sieve(1 << 20).unwrap();
+            let kept: Vec<_> = sieve.lines(&text, text.is_ascii()).map(|line| &text[line]).collect();
+            let plain = compile(&loose.0, false, 1 << 24).unwrap();
+            let mut matching: Vec<_> = text.split_inclusive('\n').collect();
+            matching.retain(|line| plain.is_match(lines::without_ending(line)));
+            prop_assert!(matching.iter().all(|line| kept.contains(line)));
+            let (mut filters, mut rows) = (Filters::default(), Vec::new());
+            let blocks: Vec<_> = matching.iter().map(|line| filters.add(line, line.is_ascii())).collect();
+            filters.write(|band| std::io::Write::write_all(&mut rows, band)).unwrap();
+            let read = |part| rows.get(part).map(<[u8]>::to_vec);
+            let candidates = Candidates::new(&filters.shapes(), &loose.requirement(), read);
+            prop_assert!(blocks.into_iter().all(|block| candidates.contains(block)));
         }
     }
 }

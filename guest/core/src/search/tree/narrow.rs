@@ -76,7 +76,7 @@ fn visit(
     known: &Known,
     findings: &mut Findings,
 ) {
-    findings.skipped.extend(folder.listing.skipped(path));
+    folder.listing.note_skipped(path, &mut findings.skipped);
     let may_omit = walker.query.selection.may_omit_in(&folder.listing);
     for (entry, child) in folder.listing.entries.iter().zip(&folder.children) {
         let is_ruled_out = known.rules_out(child);
