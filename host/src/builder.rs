@@ -246,7 +246,8 @@ impl Builder {
         let cores = || std::thread::available_parallelism().map_or(1, usize::from);
         let scanners = self.scanners.unwrap_or_else(cores).clamp(1, MOST_SCANNERS) as u32;
         let index_folder = self.index_folder.filter(|_| self.indexing != Indexing::Off);
-        let index = Index::new(index_folder.as_deref(), &project, config.dialect);
+        let index =
+            Index::new(index_folder.as_deref(), &project, config.dialect, scanners as usize);
         let searches = Searches::new(index, self.indexing, config.is_one_shot());
         let spec = WorkerSpec {
             agent_files: AgentFileReader::new(

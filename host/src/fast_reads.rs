@@ -4,6 +4,7 @@
 //! wasmtime's own `read` clears a buffer each time and needs a second call to find the end of a file. Its
 //! `read-directory` stats every entry, and its blocking calls enter an async runtime for nothing.
 
+use std::ffi::CStr;
 use std::os::fd::AsFd;
 use std::pin::pin;
 use std::task::{Context, Poll, Waker};
@@ -120,12 +121,10 @@ fn read(file: impl AsFd, len: usize, offset: u64) -> rustix::io::Result<(Vec<u8>
 }
 
 fn list(folder: impl AsFd) -> rustix::io::Result<Entries> {
-    let describe = |entry: rustix::fs::DirEntry| {
-        let kind = match entry.file_type() {
+    let describe = |name: &CStr, kind: FileType| {
+        let kind = match kind {
             FileType::Unknown => FileType::from_raw_mode(
-                rustix::fs::statat(&folder, entry.file_name(), AtFlags::SYMLINK_NOFOLLOW)
-                    .map_err(code)?
-                    .st_mode,
+                rustix::fs::statat(&folder, name, AtFlags::SYMLINK_NOFOLLOW).map_err(code)?.st_mode,
             ),
             known => known,
         };
@@ -135,22 +134,38 @@ fn list(folder: impl AsFd) -> rustix::io::Result<Entries> {
             FileType::Symlink => DescriptorType::SymbolicLink,
             _ => DescriptorType::Unknown,
         };
-        Ok(DirectoryEntry {
-            type_,
-            name: entry
-                .file_name()
-                .to_str()
-                .map_err(|_| ErrorCode::IllegalByteSequence)?
-                .to_owned(),
-        })
+        let name = name.to_str().map_err(|_| ErrorCode::IllegalByteSequence)?;
+        Ok(DirectoryEntry { type_, name: name.to_owned() })
     };
     let mut entries = Vec::new();
-    for entry in rustix::fs::Dir::read_from(&folder)? {
-        entries.extend(
-            Some(entry?)
-                .filter(|entry| !matches!(entry.file_name().to_bytes(), b"." | b".."))
-                .map(describe),
-        );
-    }
+    for_each_entry(&folder, |name, kind| {
+        if !matches!(name.to_bytes(), b"." | b"..") {
+            entries.push(describe(name, kind));
+        }
+    })?;
     Ok(Entries(entries.into_iter()))
+}
+
+/// It moves the descriptor's own position, which is safe since the component opens each folder to list it.
+#[cfg(target_os = "linux")]
+fn for_each_entry(
+    folder: impl AsFd,
+    mut each: impl FnMut(&CStr, FileType),
+) -> rustix::io::Result<()> {
+    rustix::fs::seek(&folder, rustix::fs::SeekFrom::Start(0))?;
+    let mut buffer = [std::mem::MaybeUninit::uninit(); 32 << 10];
+    let mut entries = rustix::fs::RawDir::new(folder, &mut buffer);
+    while let Some(entry) = entries.next() {
+        entry.map(|entry| each(entry.file_name(), entry.file_type()))?;
+    }
+    Ok(())
+}
+
+#[cfg(not(target_os = "linux"))]
+fn for_each_entry(
+    folder: impl AsFd,
+    mut each: impl FnMut(&CStr, FileType),
+) -> rustix::io::Result<()> {
+    let mut entries = rustix::fs::Dir::read_from(folder)?;
+    entries.try_for_each(|entry| entry.map(|entry| each(entry.file_name(), entry.file_type())))
 }

@@ -15,7 +15,7 @@ pub struct Index;
 pub struct IndexSearch;
 
 impl Index {
-    pub fn new(_: Option<&Path>, _: &Path, _: Dialect) -> Self {
+    pub fn new(_: Option<&Path>, _: &Path, _: Dialect, _: usize) -> Self {
         Self
     }
 
@@ -45,7 +45,7 @@ impl IndexSearch {
         Self
     }
 
-    pub fn narrow(&self, _: &LineQuery, _: bool) -> Vec<u64> {
+    pub fn narrow(&self, _: &LineQuery, _: Option<&str>) -> Vec<u64> {
         Vec::new()
     }
 

@@ -114,7 +114,10 @@ fn a_checkout_of_thousands_of_files_is_seen() {
     let tree = Tree::new();
     let check_out = |text| (0..3000).for_each(|n| tree.put(format!("{}/{n}.c", n % 30), text));
     check_out("old branch\n");
-    let workspace = indexed(&tree, Indexing::Watch);
+    let [workspace, swept] =
+        [Indexing::Watch, Indexing::Sweep].map(|indexing| indexed(&tree, indexing));
+    tree.put("7/7.c", "own branch\n");
+    assert_eq!(files_with(&swept, "own branch"), ["7/7.c"]);
     check_out("new branch\n");
     assert!(
         workspace

@@ -4,12 +4,14 @@
 //! of its own size, so there are always few.
 
 use std::io::ErrorKind;
+use std::slice::Chunks;
 use std::sync::Arc;
 
+use parking_lot::Mutex;
 use rootbound_wit::limits;
 
 use super::files::Listing;
-use super::segment::{self, NewSegment, Segment, Segments, cost_of};
+use super::segment::{self, Indexer, NewSegment, Segment, Segments, cost_of};
 use super::store::{Store, Turn};
 use crate::file_status::Status;
 use crate::file_systems::FileSystems;
@@ -20,17 +22,20 @@ const SEGMENT_BYTES: usize = 48 << 20;
 /// Files that cost less than this are read sooner than a saved segment is.
 const SAVED_COST: u64 = 16 << 20;
 const LARGEST_FILE: u64 = 512 << 20;
+/// How many files a thread takes at once.
+const FILES_PER_TURN: usize = 64;
 
 pub struct Build<'a> {
     pub listing: &'a Listing,
     pub store: Option<&'a Store>,
+    pub threads: usize,
     /// Whether to wait for another process that is building.
     pub may_wait: bool,
     /// Gives the segments as they are now, with those that other processes have saved.
-    pub load: &'a dyn Fn() -> Segments,
+    pub load: &'a (dyn Fn() -> Segments + Sync),
     /// Is given each new set of segments.
-    pub publish: &'a dyn Fn(Segments),
-    pub is_cancelled: &'a dyn Fn() -> bool,
+    pub publish: &'a (dyn Fn(Segments) + Sync),
+    pub is_cancelled: &'a (dyn Fn() -> bool + Sync),
 }
 
 /// The files that an old segment still holds as they are.
@@ -43,10 +48,8 @@ struct Live<'a> {
 struct Writer<'a> {
     build: &'a Build<'a>,
     turn: Option<(&'a Store, Turn)>,
-    siblings: Siblings<'a>,
-    file_systems: FileSystems,
     segments: Vec<Arc<Segment>>,
-    new: NewSegment,
+    new: Mutex<NewSegment>,
     has_failed: bool,
     has_added: bool,
 }
@@ -76,10 +79,8 @@ impl Build<'_> {
         let mut writer = Writer {
             build: self,
             turn,
-            siblings: Siblings::new(&self.listing.root.dir),
-            file_systems: FileSystems::default(),
             segments: old.to_vec(),
-            new: NewSegment::default(),
+            new: Mutex::default(),
             has_failed: false,
             has_added: false,
         };
@@ -93,7 +94,7 @@ impl Build<'_> {
         old.sort_by_key(|(_, live)| live.cost);
         let mut merged = Vec::new();
         for (segment, live) in old {
-            if live.cost <= 2 * writer.new.cost && segment.bytes() < SEGMENT_BYTES / 4 {
+            if live.cost <= 2 * writer.new.get_mut().cost && segment.bytes() < SEGMENT_BYTES / 4 {
                 writer.add(&live.paths);
                 merged.push(segment);
             }
@@ -126,15 +127,22 @@ impl Build<'_> {
 
 impl Writer<'_> {
     fn add(&mut self, paths: &[&str]) {
-        for path in paths {
-            if self.must_stop() {
+        let threads = (paths.len() / FILES_PER_TURN).clamp(1, self.build.threads);
+        let turns = Mutex::new(paths.chunks(FILES_PER_TURN));
+        let mut unfinished = vec![&paths[..0]; threads];
+        while !self.must_stop() {
+            let fill = |rest| fill(&self.new, self.build, &turns, rest);
+            std::thread::scope(|scope| {
+                let mut each = unfinished.iter_mut();
+                let own = each.next();
+                each.for_each(|rest| _ = scope.spawn(|| fill(rest)));
+                own.into_iter().for_each(fill);
+            });
+            if self.new.get_mut().bytes() < SEGMENT_BYTES {
                 return;
             }
-            self.add_file(path);
-            if self.new.bytes() >= SEGMENT_BYTES {
-                self.finish_segment();
-                (self.build.publish)(self.segments.as_slice().into());
-            }
+            self.finish_segment();
+            (self.build.publish)(self.segments.as_slice().into());
         }
     }
 
@@ -150,18 +158,8 @@ impl Writer<'_> {
             || (self.build.is_cancelled)()
     }
 
-    /// `None` if the file is left out.
-    fn add_file(&mut self, path: &str) -> Option<()> {
-        let file = self.siblings.open(path).ok()?;
-        let status = Status::of(&file).ok()?;
-        let is_fit = status.is_file()
-            && status.size <= LARGEST_FILE
-            && self.file_systems.of(&file, &status)?.will_date_changes(&file, &status);
-        is_fit.then(|| self.new.add(&file, &status).ok())?
-    }
-
     fn finish_segment(&mut self) {
-        let new = std::mem::take(&mut self.new);
+        let new = std::mem::take(self.new.get_mut());
         if new.cost == 0 || (self.build.is_cancelled)() {
             return;
         }
@@ -183,5 +181,31 @@ impl Writer<'_> {
             segment.remove();
             self.segments.retain(|other| !Arc::ptr_eq(other, segment));
         }
+    }
+}
+
+/// Adds files until the segment is full. `rest` is what this thread has left of its last turn.
+fn fill<'a>(
+    new: &Mutex<NewSegment>,
+    build: &Build,
+    turns: &Mutex<Chunks<'a, &'a str>>,
+    rest: &mut &'a [&'a str],
+) {
+    let mut siblings = Siblings::new(&build.listing.root.dir);
+    let (mut file_systems, mut indexer) = (FileSystems::default(), Indexer::default());
+    let mut add = |path: &str| {
+        let file = siblings.open(path).ok()?;
+        let status = Status::of(&file).ok()?;
+        let is_fit = status.is_file()
+            && status.size <= LARGEST_FILE
+            && file_systems.of(&file, &status)?.will_date_changes(&file, &status);
+        is_fit.then(|| indexer.add(new, &file, &status).ok())?
+    };
+    while new.lock().bytes() < SEGMENT_BYTES && !(build.is_cancelled)() {
+        if rest.is_empty() {
+            *rest = turns.lock().next().unwrap_or_default();
+        }
+        let Some(path) = rest.split_off_first() else { return };
+        add(path);
     }
 }

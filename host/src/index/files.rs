@@ -7,11 +7,8 @@ use std::collections::{HashMap, VecDeque};
 use std::fs::File;
 use std::sync::Arc;
 
-use rootbound_text::search::Filter;
-
-use super::blocks::Content;
-use super::lookup::Lookup;
-use super::segment::{self, Position, Segments};
+use super::lookup::{Cover, Lookup};
+use super::segment::Segments;
 use crate::file_status::Status;
 use crate::file_systems::{FileSystems, has_writers};
 use crate::root::OpenRoot;
@@ -47,15 +44,6 @@ struct Slot {
     /// Of the file that the watch is on, when it was last quiet.
     key: u64,
     is_pending: bool,
-}
-
-#[derive(Clone, Copy)]
-enum Cover {
-    None,
-    Binary,
-    /// Most files have one block, and are ruled out without a look at their entry.
-    OneBlock(u16, Filter),
-    Blocks(Position),
 }
 
 /// The files that are to be indexed.
@@ -109,23 +97,26 @@ impl Files {
     pub fn ruled_out(&mut self, lookup: &Lookup, with_binary: bool) -> Vec<u64> {
         self.drain();
         self.use_segments(&lookup.segments);
-        let is_ruled_out = |cover: &Cover| match *cover {
-            Cover::None => false,
-            Cover::Binary => with_binary,
-            Cover::OneBlock(segment, filter) => !lookup.may_match(segment, filter),
-            Cover::Blocks(position) => lookup.blocks(position).next().is_none(),
-        };
+        let is_ruled_out = |cover: &Cover| lookup.rules_out(*cover, with_binary);
         let bits = |covers: &[Cover]| {
             covers.iter().rev().fold(0, |bits, cover| bits << 1 | u64::from(is_ruled_out(cover)))
         };
         self.covers.chunks(64).map(bits).collect()
     }
 
+    /// The files below a folder that are not quiet, with their slots.
+    pub fn unquiet(&self, folder: &str) -> Vec<(usize, Arc<str>)> {
+        let slots = self.dates.iter().enumerate().filter(|(_, date)| **date == 0);
+        let paths = slots.filter_map(|(slot, _)| Some((slot, self.slots[slot].path.as_ref()?)));
+        let below = paths.filter(|(_, path)| path.starts_with(folder));
+        below.map(|(slot, path)| (slot, path.clone())).collect()
+    }
+
     pub fn use_segments(&mut self, segments: &Segments) {
         if !Arc::ptr_eq(&self.segments, segments) {
             self.segments = segments.clone();
             for slot in (0..self.slots.len()).filter(|slot| self.dates[*slot] != 0) {
-                self.covers[slot] = cover(segments, self.slots[slot].key);
+                self.covers[slot] = Cover::of(segments, self.slots[slot].key);
             }
         }
     }
@@ -200,7 +191,7 @@ impl Files {
                     self.slots[slot].key = status.key();
                     self.dates[slot] = status.modified;
                     if status.modified != 0 {
-                        self.covers[slot] = cover(&self.segments, status.key());
+                        self.covers[slot] = Cover::of(&self.segments, status.key());
                     }
                 }
                 (writers, _) => {
@@ -240,16 +231,5 @@ impl Files {
         if self.queue.is_some() && !std::mem::replace(&mut self.slots[slot].is_pending, true) {
             self.pending.push_back(slot);
         }
-    }
-}
-
-fn cover(segments: &Segments, key: u64) -> Cover {
-    let Some(position) = segment::find(segments, key) else { return Cover::None };
-    let (entry, blocks) = position.get(segments);
-    match (entry.content, blocks) {
-        (Content::Plain, [only]) => Cover::OneBlock(position.segment, only.filter),
-        (Content::Plain, _) => Cover::Blocks(position),
-        (Content::Binary, _) => Cover::Binary,
-        (Content::Other, _) => Cover::None,
     }
 }

@@ -2,12 +2,36 @@
 
 use rootbound_text::search::{Candidates, Filter, Requirement};
 
-use super::segment::{IndexedBlock, Position, Segments};
+use super::blocks::Content;
+use super::segment::{self, IndexedBlock, Position, Segments};
 
 pub struct Lookup {
     pub segments: Segments,
     /// One for each segment.
     candidates: Vec<Candidates>,
+}
+
+/// What the segments hold of one file.
+#[derive(Clone, Copy)]
+pub enum Cover {
+    None,
+    Binary,
+    /// Most files have one block, and are ruled out without a look at their entry.
+    OneBlock(u16, Filter),
+    Blocks(Position),
+}
+
+impl Cover {
+    pub fn of(segments: &Segments, key: u64) -> Self {
+        let Some(position) = segment::find(segments, key) else { return Self::None };
+        let (entry, blocks) = position.get(segments);
+        match (entry.content, blocks) {
+            (Content::Plain, [only]) => Self::OneBlock(position.segment, only.filter),
+            (Content::Plain, _) => Self::Blocks(position),
+            (Content::Binary, _) => Self::Binary,
+            (Content::Other, _) => Self::None,
+        }
+    }
 }
 
 impl Lookup {
@@ -20,7 +44,17 @@ impl Lookup {
         Self { segments, candidates }
     }
 
-    pub fn may_match(&self, segment: u16, filter: Filter) -> bool {
+    #[inline]
+    pub fn rules_out(&self, cover: Cover, with_binary: bool) -> bool {
+        match cover {
+            Cover::None => false,
+            Cover::Binary => with_binary,
+            Cover::OneBlock(segment, filter) => !self.may_match(segment, filter),
+            Cover::Blocks(position) => self.blocks(position).next().is_none(),
+        }
+    }
+
+    fn may_match(&self, segment: u16, filter: Filter) -> bool {
         self.candidates[usize::from(segment)].contains(filter)
     }
 

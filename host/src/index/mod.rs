@@ -37,6 +37,8 @@ const LONGEST_WAIT: Duration = Duration::from_millis(20);
 
 pub struct Index {
     store: Option<Store>,
+    /// How many it may use at once.
+    threads: usize,
     /// With the rules under which they were made.
     segments: Mutex<Option<(u64, Segments)>>,
     files: Mutex<Option<Files>>,
@@ -51,8 +53,9 @@ pub struct Index {
 
 impl Index {
     /// Without a `cache` folder, nothing is saved.
-    pub fn new(cache: Option<&Path>, root: &Path, dialect: Dialect) -> Self {
+    pub fn new(cache: Option<&Path>, root: &Path, dialect: Dialect, threads: usize) -> Self {
         Self {
+            threads,
             store: cache.map(|cache| Store::new(cache, root, dialect)),
             segments: Mutex::default(),
             files: Mutex::default(),

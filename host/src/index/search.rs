@@ -10,13 +10,15 @@ use rootbound_wit::host::{LineQuery, SiftRequest, Sifted};
 
 use super::Index;
 use super::blocks::BlockReader;
-use super::lookup::Lookup;
+use super::lookup::{Cover, Lookup};
 use super::sift::{Parts, Sift};
 use crate::root::OpenRoots;
 use crate::siblings::Siblings;
 
 /// Nothing can interrupt the host, and the time that an automaton may take grows with its size.
 const LARGEST_AUTOMATON: usize = 128 << 10;
+/// From so many files that are not quiet on, it pays to start threads that compare them.
+const MANY_FILES: usize = 1000;
 
 pub struct IndexSearch {
     index: Arc<Index>,
@@ -39,10 +41,42 @@ impl IndexSearch {
         Self { index, roots, watch, prepared: Mutex::default() }
     }
 
-    /// A bit for each slot whose file holds no match.
-    pub fn narrow(&self, query: &LineQuery, with_binary: bool) -> Vec<u64> {
+    /// A bit for each slot whose file holds no match. `all_below` is the folder of which every file is searched.
+    pub fn narrow(&self, query: &LineQuery, all_below: Option<&str>) -> Vec<u64> {
         let Some(prepared) = self.prepare(query) else { return Vec::new() };
-        self.index.if_free(|files| files.ruled_out(&prepared.lookup, with_binary))
+        let lookup = &prepared.lookup;
+        let compared_below = all_below.filter(|_| !lookup.segments.is_empty());
+        let (mut bits, unquiet) = self.index.if_free(|files| {
+            let bits = files.ruled_out(lookup, all_below.is_some());
+            (bits, compared_below.map(|folder| files.unquiet(folder)).unwrap_or_default())
+        });
+        if unquiet.len() >= MANY_FILES {
+            for slot in self.compare(&unquiet, lookup) {
+                bits[slot / 64] |= 1 << (slot % 64);
+            }
+        }
+        bits
+    }
+
+    /// The slots of those files that are ruled out as they are now. Sifting would find the same, at twice the cost.
+    fn compare(&self, files: &[(usize, Arc<str>)], lookup: &Lookup) -> Vec<usize> {
+        let turns = Mutex::new(files.chunks(MANY_FILES / 4));
+        let compare = || {
+            let (mut siblings, mut ruled_out) = (Siblings::new(&self.roots.0[0].dir), Vec::new());
+            let turns = std::iter::from_fn(|| turns.lock().next());
+            for (slot, path) in turns.take_while(|_| !(self.watch.is_cancelled)()).flatten() {
+                let cover = siblings.status(path).map(|now| Cover::of(&lookup.segments, now.key()));
+                if cover.is_ok_and(|cover| lookup.rules_out(cover, true)) {
+                    ruled_out.push(*slot);
+                }
+            }
+            ruled_out
+        };
+        std::thread::scope(|scope| {
+            let helpers: Vec<_> = (1..self.index.threads).map(|_| scope.spawn(compare)).collect();
+            let own = compare();
+            helpers.into_iter().flat_map(|helper| helper.join()).flatten().chain(own).collect()
+        })
     }
 
     /// Empty if the search is to end.

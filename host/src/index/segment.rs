@@ -9,7 +9,8 @@ use std::sync::Arc;
 use std::sync::atomic::{AtomicBool, Ordering};
 use std::{fs, io};
 
-use rootbound_text::search::{Candidates, Filter, Filters, Requirement, Shape};
+use parking_lot::Mutex;
+use rootbound_text::search::{Candidates, Filter, Filters, Grams, Requirement, Shape};
 use rustc_hash::FxHashMap;
 use serde::{Deserialize, Serialize};
 use xxhash_rust::xxh3::Xxh3Default;
@@ -33,7 +34,7 @@ pub struct Segment {
 
 #[derive(Default, Serialize, Deserialize)]
 struct Table {
-    /// In the order of the walk.
+    /// About in the order of the walk, in which searches ask for them.
     entries: Vec<Entry>,
     blocks: Vec<IndexedBlock>,
     shapes: Vec<Shape>,
@@ -76,8 +77,14 @@ pub struct NewSegment {
     entries: Vec<Entry>,
     blocks: Vec<IndexedBlock>,
     filters: Filters,
-    reader: BlockReader,
     pub cost: u64,
+}
+
+/// Adds files to a segment, beside others on other threads.
+#[derive(Default)]
+pub struct Indexer {
+    reader: BlockReader,
+    grams: Grams,
 }
 
 /// The work of reading a file, in bytes. Opening it costs about as much as reading 8 KiB.
@@ -154,39 +161,6 @@ impl NewSegment {
             + size_of_val(self.blocks.as_slice())
     }
 
-    /// Leaves out a file that changes while it is read. It must be smaller than 4 GiB.
-    pub fn add(&mut self, file: &fs::File, status: &Status) -> io::Result<()> {
-        let (first, mut hasher) = (self.blocks.len(), Xxh3Default::new());
-        let content = self.reader.read_all(file, status.size, |block| {
-            if self.blocks.len() == first && block.start > 0 {
-                hasher.update("\u{FEFF}".as_bytes());
-            }
-            hasher.update(block.text.as_bytes());
-            self.blocks.push(IndexedBlock {
-                filter: self.filters.add(block.text, block.is_ascii),
-                start: block.start as u32,
-                len: block.text.len() as u32,
-                first_line: block.first_line as u32,
-            });
-            if block.start > status.size {
-                ControlFlow::Break(())
-            } else {
-                ControlFlow::Continue(())
-            }
-        })?;
-        if Status::of(file)? == *status {
-            let blocks = first as u32..self.blocks.len() as u32;
-            self.entries.push(Entry {
-                key: status.key(),
-                content,
-                fingerprint: hasher.digest(),
-                blocks,
-            });
-            self.cost += cost_of(status.size);
-        }
-        Ok(())
-    }
-
     /// Gives out the bytes that [`Segment::open`] reads.
     pub fn write(self, mut out: impl FnMut(&[u8]) -> io::Result<()>) -> io::Result<()> {
         let (bytes, shapes) = (self.bytes(), self.filters.shapes());
@@ -202,5 +176,49 @@ impl NewSegment {
         let mut bytes = Vec::with_capacity(self.bytes());
         self.write(|piece| io::Write::write_all(&mut bytes, piece)).ok()?;
         Segment::open(Pages::InMemory(bytes), None)
+    }
+}
+
+impl Indexer {
+    /// Leaves out a file that changes while it is read. It must be smaller than 4 GiB.
+    pub fn add(
+        &mut self,
+        new: &Mutex<NewSegment>,
+        file: &fs::File,
+        status: &Status,
+    ) -> io::Result<()> {
+        let (mut blocks, mut hasher) = (Vec::new(), Xxh3Default::new());
+        let content = self.reader.read_all(file, status.size, |block| {
+            if blocks.is_empty() && block.start > 0 {
+                hasher.update("\u{FEFF}".as_bytes());
+            }
+            hasher.update(block.text.as_bytes());
+            let hashes = self.grams.of(block.text, block.is_ascii);
+            blocks.push(IndexedBlock {
+                filter: new.lock().filters.add(hashes),
+                start: block.start as u32,
+                len: block.text.len() as u32,
+                first_line: block.first_line as u32,
+            });
+            if block.start > status.size {
+                ControlFlow::Break(())
+            } else {
+                ControlFlow::Continue(())
+            }
+        })?;
+        if Status::of(file)? == *status {
+            let mut new = new.lock();
+            let first = new.blocks.len() as u32;
+            new.blocks.extend(blocks);
+            let blocks = first..new.blocks.len() as u32;
+            new.entries.push(Entry {
+                key: status.key(),
+                content,
+                fingerprint: hasher.digest(),
+                blocks,
+            });
+            new.cost += cost_of(status.size);
+        }
+        Ok(())
     }
 }

@@ -104,6 +104,7 @@ impl Index {
         let build = Build {
             listing: &listing,
             store: self.store.as_ref(),
+            threads: self.threads,
             may_wait,
             load: &|| self.reload(listing.rules),
             publish: &|segments| self.publish(listing.rules, segments),

@@ -279,8 +279,8 @@ impl Session {
                 Step::Paused(Request::State(request)) => {
                     self.state.serve(&request).map(Answer::State)
                 }
-                Step::Paused(Request::Narrow((query, with_binary))) => {
-                    Ok(Answer::RuledOut(scanners.index.narrow(&query, with_binary)))
+                Step::Paused(Request::Narrow((query, all_below))) => {
+                    Ok(Answer::RuledOut(scanners.index.narrow(&query, all_below.as_deref())))
                 }
                 Step::Paused(Request::Dates) => Ok(Answer::Dates(index.dates())),
                 Step::Paused(Request::Sift(request)) => {

@@ -83,16 +83,26 @@ impl Rules {
         let lacking = !pairs(Some(END), name, Some(END));
         let case = if self.ignore_case { Case::Fold } else { Case::Sensitive };
         let mode = wildmatch::Mode::NO_MATCH_SLASH_LITERAL;
-        let (rule, _) = self.rules.iter().zip(&self.pairs).rfind(|(rule, needed)| {
-            *needed & lacking == 0
-                && rule.matches_repo_relative_path(
+        // Each turn of a loop pays for the host's check of the time limit, so a turn covers eight rules.
+        let (eights, rest) = self.pairs.as_chunks::<8>();
+        let may_match = |needed: &u64| needed & lacking == 0;
+        let has_candidate =
+            |eight: &[u64; 8]| eight.iter().fold(false, |any, one| any | may_match(one));
+        let likely = eights.iter().enumerate().filter(|(_, eight)| has_candidate(eight));
+        let ranges = likely.map(|(position, _)| 8 * position..8 * position + 8);
+        let matches = |at: &usize| {
+            may_match(&self.pairs[*at])
+                && self.rules[*at].matches_repo_relative_path(
                     path.into(),
                     name_start,
                     Some(is_folder),
                     case,
                     mode,
                 )
-        })?;
+        };
+        let last = self.pairs.len() - rest.len()..self.pairs.len();
+        let rule =
+            &self.rules[ranges.chain([last]).rev().find_map(|mut range| range.rfind(matches))?];
         Some(!rule.mode.contains(Mode::NEGATIVE))
     }
 }
@@ -174,7 +184,10 @@ mod tests {
             let rule: String =
                 (0..4).map(|place| parts[number / parts.len().pow(place) % parts.len()]).collect();
             let quick = Rules::of_git(&rule, number % 2 == 0);
-            let plain = Rules { pairs: vec![0], ..Rules::of_git(&rule, number % 2 == 0) };
+            let plain = Rules {
+                pairs: vec![0; quick.rules.len()],
+                ..Rules::of_git(&rule, number % 2 == 0)
+            };
             for path in paths {
                 assert_eq!(quick.hides(path, true), plain.hides(path, true), "{rule} {path}");
             }

@@ -4,15 +4,12 @@
 //! two rows for each gram, whatever the number of blocks.
 
 use std::ops::Range;
-use std::sync::LazyLock;
 
 use serde::{Deserialize, Serialize};
 
-use super::folding::Folding;
+use super::grams::{HASH_BITS, HASHES, hash};
 use super::literals::Requirement;
 
-const HASH_BITS: u32 = 17;
-const HASHES: usize = 1 << HASH_BITS;
 const FEWEST_ROWS: usize = 512;
 /// A filter has this many bits for each distinct gram, rounded up to one of few sizes. One gram that a block lacks
 /// then seems to be there one time in fourteen.
@@ -37,7 +34,6 @@ pub struct Shape {
 pub struct Filters {
     tables: Vec<Table>,
     bytes: usize,
-    grams: Grams,
 }
 
 struct Table {
@@ -50,66 +46,10 @@ struct Table {
 /// For each table, a bit for each block that may satisfy a requirement.
 pub struct Candidates(Vec<Vec<u8>>);
 
-fn hash(gram: [u8; 4]) -> u32 {
-    u32::from_le_bytes(gram).wrapping_mul(0x9E37_79B1) >> (u32::BITS - HASH_BITS)
-}
-
 /// The two rows of a gram.
 fn rows_of(hash: u32, rows: usize) -> [usize; 2] {
     let other = hash.wrapping_mul(0x2_78DD) % (1 << HASH_BITS);
     [hash, other].map(|hash| ((u64::from(hash) * rows as u64) >> HASH_BITS) as usize)
-}
-
-/// Finds the grams of one text after another.
-struct Grams {
-    folded: Vec<u8>,
-    /// The hash of each distinct gram, and room for one more.
-    hashes: Box<[u32; HASHES + 1]>,
-    /// Whether each hash is among those.
-    is_listed: Box<[bool; HASHES]>,
-}
-
-impl Default for Grams {
-    fn default() -> Self {
-        Self { folded: Vec::new(), hashes: Box::new([0; _]), is_listed: Box::new([false; _]) }
-    }
-}
-
-/// These loops store first and count afterwards, since no branch in them could be predicted.
-impl Grams {
-    /// With a space before and after the text. Only ASCII is folded here.
-    fn hashes_in(&mut self, text: &[u8]) -> &[u32] {
-        let len = self.fold(text);
-        let (hashes, is_listed, mut count) = (&mut *self.hashes, &mut *self.is_listed, 0);
-        for gram in self.folded[..len].array_windows() {
-            let hash = hash(*gram);
-            hashes[count] = hash;
-            count += usize::from(!std::mem::replace(&mut is_listed[hash as usize], true));
-        }
-        hashes[..count].iter().for_each(|hash| is_listed[*hash as usize] = false);
-        &hashes[..count]
-    }
-
-    /// Returns the length of the folded text.
-    fn fold(&mut self, text: &[u8]) -> usize {
-        static FOLDED: LazyLock<[u8; 256]> = LazyLock::new(|| {
-            std::array::from_fn(|byte| match byte as u8 {
-                ascii @ ..128 => Folding::Words.character(ascii as char) as u8,
-                other => other,
-            })
-        });
-        self.folded.resize(self.folded.len().max(text.len() + 2), b' ');
-        let (table, folded) = (&*FOLDED, self.folded.as_mut_slice());
-        let (mut len, mut follows_word) = (1, false);
-        for byte in text {
-            let byte = table[usize::from(*byte)];
-            folded[len] = byte;
-            len += usize::from(follows_word | (byte != b' '));
-            follows_word = byte != b' ';
-        }
-        folded[len] = b' ';
-        len + usize::from(follows_word)
-    }
 }
 
 impl Filters {
@@ -118,14 +58,8 @@ impl Filters {
         self.bytes
     }
 
-    /// `text` is a run of whole lines.
-    pub fn add(&mut self, text: &str, is_ascii: bool) -> Filter {
-        let hashes = if is_ascii {
-            self.grams.hashes_in(text.as_bytes())
-        } else {
-            let fold = |c: char| if c.is_ascii() { c } else { Folding::Words.character(c) };
-            self.grams.hashes_in(text.chars().map(fold).collect::<String>().as_bytes())
-        };
+    /// `hashes` are those of a block's [`Grams`](super::Grams).
+    pub fn add(&mut self, hashes: &[u32]) -> Filter {
         let wanted = (hashes.len() * BITS_PER_GRAM).clamp(FEWEST_ROWS, HASHES);
         let rows = wanted.next_multiple_of(wanted.next_power_of_two() / 8);
         let position =
@@ -230,8 +164,9 @@ fn satisfying(
 #[test]
 fn a_filter_keeps_its_block_and_rules_out_others_unless_its_rows_are_lost() {
     let mut filters = Filters::default();
-    let without: Vec<_> = (0..20).map(|n| filters.add(&format!("the hose {n}"), true)).collect();
-    let with = filters.add("\u{212A}itchen\u{A0}\t→SINK", false);
+    let mut add = |text: &str| filters.add(super::Grams::default().of(text, text.is_ascii()));
+    let without: Vec<_> = (0..20).map(|n| add(&format!("the hose {n}"))).collect();
+    let with = add("\u{212A}itchen\u{A0}\t→SINK");
     let mut bytes = Vec::new();
     _ = filters.write(|band| std::io::Write::write_all(&mut bytes, band));
     assert_eq!(bytes.len(), filters.bytes());

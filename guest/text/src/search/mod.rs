@@ -5,6 +5,7 @@ mod cost;
 mod filters;
 mod finder;
 mod folding;
+mod grams;
 mod literals;
 mod pattern;
 mod probes;
@@ -16,6 +17,7 @@ mod template;
 
 pub use advice::{Suspicion, suspicion};
 pub use filters::{Candidates, Filter, Filters, Shape};
+pub use grams::Grams;
 pub use literals::Requirement;
 pub use pattern::{LinePattern, PatternOptions};
 pub use replacer::{ReplaceError, ReplaceOptions, Replacer};

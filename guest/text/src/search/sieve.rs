@@ -202,7 +202,7 @@ mod tests {
     use proptest::sample::select;
 
     use super::*;
-    use crate::search::{Candidates, Filters};
+    use crate::search::{Candidates, Filters, Grams};
 
     const ATOMS: &[&str] = &[
         r"\d",
@@ -245,8 +245,8 @@ mod tests {
             let mut matching: Vec<_> = text.split_inclusive('\n').collect();
             matching.retain(|line| plain.is_match(lines::without_ending(line)));
             prop_assert!(matching.iter().all(|line| kept.contains(line)));
-            let (mut filters, mut rows) = (Filters::default(), Vec::new());
-            let blocks: Vec<_> = matching.iter().map(|line| filters.add(line, line.is_ascii())).collect();
+            let (mut filters, mut grams, mut rows) = (Filters::default(), Grams::default(), Vec::new());
+            let blocks: Vec<_> = matching.iter().map(|line| filters.add(grams.of(line, line.is_ascii()))).collect();
             filters.write(|band| std::io::Write::write_all(&mut rows, band)).unwrap();
             let read = |part| rows.get(part).map(<[u8]>::to_vec);
             let candidates = Candidates::new(&filters.shapes(), &loose.requirement(), read);

@@ -30,7 +30,10 @@ pub async fn narrow(
     }
     // Where the caller names the files, binary ones go on to the scan, which notes that they were passed over.
     let request = walker.line_query().map_or(Request::Dates, |query| {
-        Request::Narrow((query, walker.query.selection.takes_all_files()))
+        Request::Narrow((
+            query,
+            walker.query.selection.takes_all_files().then(|| start.with_slash()),
+        ))
     });
     let known = match host.ask(request).await {
         Answer::RuledOut(bits) => Known::RuledOut(bits),
