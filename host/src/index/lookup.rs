@@ -44,6 +44,10 @@ impl Lookup {
         Self { segments, candidates }
     }
 
+    pub fn rules_out_any(&self) -> bool {
+        self.candidates.iter().any(Candidates::rules_out_any)
+    }
+
     #[inline]
     pub fn rules_out(&self, cover: Cover, with_binary: bool) -> bool {
         match cover {

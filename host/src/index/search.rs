@@ -45,7 +45,7 @@ impl IndexSearch {
     pub fn narrow(&self, query: &LineQuery, all_below: Option<&str>) -> Vec<u64> {
         let Some(prepared) = self.prepare(query) else { return Vec::new() };
         let lookup = &prepared.lookup;
-        let compared_below = all_below.filter(|_| !lookup.segments.is_empty());
+        let compared_below = all_below.filter(|_| lookup.rules_out_any());
         let (mut bits, unquiet) = self.index.if_free(|files| {
             let bits = files.ruled_out(lookup, all_below.is_some());
             (bits, compared_below.map(|folder| files.unquiet(folder)).unwrap_or_default())

@@ -6,7 +6,9 @@
 use std::ops::ControlFlow;
 
 use rootbound_text::lines;
-use rootbound_text::search::{Candidates, Filters, Grams, LinePattern, LoosePattern, PatternError, PatternOptions};
+use rootbound_text::search::{
+    Candidates, Filters, Grams, LinePattern, LoosePattern, PatternError, PatternOptions,
+};
 
 const MAX_STEPS: usize = 10_000;
 /// Keeps the fuzzer on patterns that compile quickly.
@@ -42,7 +44,8 @@ libfuzzer_sys::fuzz_target!(|input: &str| {
         assert_eq!(found, expected);
     }
     let (mut filters, mut grams) = (Filters::default(), Grams::default());
-    let blocks: Vec<_> = found.iter().map(|line| filters.add(grams.of(line, line.is_ascii()))).collect();
+    let blocks: Vec<_> =
+        found.iter().map(|line| filters.add(grams.of(line, line.is_ascii()))).collect();
     let mut rows = Vec::new();
     filters.write(|band| std::io::Write::write_all(&mut rows, band)).unwrap();
     let requirement = LoosePattern::new(pattern, case_sensitive).unwrap().requirement();

@@ -121,6 +121,10 @@ impl Candidates {
         Self(tables)
     }
 
+    pub fn rules_out_any(&self) -> bool {
+        self.0.iter().flatten().any(|eight| *eight != u8::MAX)
+    }
+
     #[inline]
     pub fn contains(&self, Filter { table, column }: Filter) -> bool {
         self.0[usize::from(table)][column as usize / 8] & 1 << (column % 8) != 0

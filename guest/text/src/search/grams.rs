@@ -43,8 +43,8 @@ impl Grams {
         self.folded.extend([b' '; AT_ONCE - 1]);
         let (hashes, is_listed, mut count) = (self.hashes.as_mut_slice(), &mut *self.is_listed, 0);
         for window in self.folded.array_windows::<{ AT_ONCE + 3 }>().step_by(AT_ONCE) {
-            let found: [u32; AT_ONCE] =
-                std::array::from_fn(|at| hash(std::array::from_fn(|byte| window[at + byte])));
+            let gram = |at: usize| window[at..].first_chunk().copied().unwrap_or_default();
+            let found: [u32; AT_ONCE] = std::array::from_fn(|at| hash(gram(at)));
             let were_listed = found.map(|hash| is_listed[hash as usize]);
             // Each is stored first and counted afterwards, since no branch here could be predicted.
             for (hash, was_listed) in found.into_iter().zip(were_listed) {
