@@ -82,7 +82,7 @@ pub use builder::Builder;
 pub use engine::{COMPONENT, Engine};
 pub use error::Error;
 pub use history::{History, Log, LoggedChange};
-pub use indexing::Indexing;
+pub use indexing::{Indexing, SavedIndex};
 pub use model::Model;
 pub use openai::OpenAi;
 pub use rootbound_front::{Format, Watch, declare};

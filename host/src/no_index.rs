@@ -7,7 +7,7 @@ use rootbound_front::Watch;
 use rootbound_wit::Dialect;
 use rootbound_wit::host::{LineQuery, SiftRequest, Sifted, TreeStep};
 
-use crate::indexing::Indexing;
+use crate::indexing::{Indexing, SavedIndex};
 use crate::root::{OpenRoot, OpenRoots};
 
 pub struct Index;
@@ -25,6 +25,10 @@ impl Index {
 
     pub fn dates(&self) -> Vec<u64> {
         Vec::new()
+    }
+
+    pub fn saved(&self) -> SavedIndex {
+        SavedIndex::default()
     }
 
     pub fn drain_events(&self) {}

@@ -14,6 +14,7 @@ use rootbound_wit::tools::{
 use serde_json::Value;
 
 use crate::error::{Error, Stop};
+use crate::indexing::SavedIndex;
 use crate::session::{Progress, Session};
 use crate::threads::{self, outside_async};
 
@@ -62,6 +63,11 @@ impl Workspace {
     pub fn wait_for_index(&self) {
         // Whatever stops it, the next call reports.
         _ = outside_async(|| self.session.wait_for_index());
+    }
+
+    /// Compares the saved index with the files, which takes about as long as a search.
+    pub fn saved_index(&self) -> SavedIndex {
+        self.session.saved_index()
     }
 
     fn reply(&self, call: &Call, watch: &Watch) -> Reply {

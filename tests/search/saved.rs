@@ -155,7 +155,8 @@ fn the_index_command_builds_what_a_call_uses() {
         "index-qwen-{:016x}",
         xxhash_rust::xxh3::xxh3_64(tree.root.as_os_str().as_encoded_bytes())
     );
-    assert!(tree.command().args(["index", "--dialect", "qwen"]).status().unwrap().success());
+    let report = tree.command().args(["index", "--dialect", "qwen"]).output().unwrap();
+    assert!(report.status.success() && report.stdout.starts_with(b"100 of 100 files are indexed"));
     let built = files_in(&cache.join(&of_root));
     let mut call = tree.command();
     let found = call
@@ -166,4 +167,15 @@ fn the_index_command_builds_what_a_call_uses() {
     // A call removes an index that it cannot use.
     assert_eq!((built.len(), files_in(&cache.join(&of_root))), (1, built));
     fs::remove_dir_all(cache.join(of_root)).unwrap();
+}
+
+#[test]
+fn an_index_that_cannot_be_saved_says_why_and_serves_from_memory() {
+    let tree = large_tree();
+    tree.put("../cache", "a file, where a folder should be");
+    let workspace = one_shot(builder(&tree));
+    workspace.wait_for_index();
+    let saved = workspace.saved_index();
+    assert!(saved.failure.is_some() && (saved.files, saved.saved_files) == (FILES, 0));
+    assert!(!scans(&workspace, 7));
 }

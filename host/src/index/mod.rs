@@ -23,8 +23,9 @@ use parking_lot::{Mutex, MutexGuard};
 use rootbound_wit::Dialect;
 use rootbound_wit::host::TreeStep;
 
-use crate::indexing::Indexing;
+use crate::indexing::{Indexing, SavedIndex};
 use crate::root::OpenRoot;
+use crate::siblings::Siblings;
 use crate::watch::Queue;
 use files::Files;
 pub use search::IndexSearch;
@@ -90,6 +91,26 @@ impl Index {
     /// Keeps the files that a long search opens from filling the kernel's queue.
     pub fn drain_events(&self) {
         self.with_files(self.files.try_lock(), Files::drain);
+    }
+
+    pub fn saved(&self) -> SavedIndex {
+        let mut saved = SavedIndex::default();
+        if let Some(store) = &self.store {
+            (saved.folder, saved.failure) =
+                (Some(store.folder.clone()), store.failure.get().cloned());
+        }
+        let Some(Some(listing)) = self.when_free(|files| files.listing()) else { return saved };
+        let segments = self.loaded(listing.rules).unwrap_or_default();
+        let mut siblings = Siblings::new(&listing.root.dir);
+        let position_of =
+            |path: &Arc<str>| segment::find(&segments, siblings.status(path).ok()?.key());
+        let positions = listing.paths.iter().filter_map(position_of);
+        let is_saved = |at: &segment::Position| segments[usize::from(at.segment)].path.is_some();
+        SavedIndex {
+            files: listing.paths.len(),
+            saved_files: positions.filter(is_saved).count(),
+            ..saved
+        }
     }
 
     fn if_free<T: Default>(&self, ask: impl FnOnce(&mut Files) -> T) -> T {

@@ -5,8 +5,7 @@ use std::hash::{BuildHasher, RandomState};
 use std::io::{self, BufWriter};
 use std::os::unix::fs::DirBuilderExt;
 use std::path::{Path, PathBuf};
-use std::sync::Arc;
-use std::sync::atomic::{AtomicBool, Ordering};
+use std::sync::{Arc, OnceLock};
 use std::time::SystemTime;
 
 use rootbound_wit::{Dialect, limits};
@@ -22,9 +21,9 @@ const SEGMENT: &str = ".segment";
 const UNFINISHED: &str = ".unfinished";
 
 pub struct Store {
-    folder: PathBuf,
-    /// Once set, as by a full disk, this process saves no more.
-    has_failed: AtomicBool,
+    pub folder: PathBuf,
+    /// Once it is set, as by a full disk, this process saves no more.
+    pub failure: OnceLock<String>,
 }
 
 /// Keeps other processes from building until it is dropped.
@@ -37,7 +36,7 @@ impl Store {
     pub fn new(cache: &Path, root: &Path, dialect: Dialect) -> Self {
         let root = xxh3_64(root.as_os_str().as_encoded_bytes());
         let folder = cache.join(format!("{FOLDER_PREFIX}{}-{root:016x}", dialect.name()));
-        Self { folder, has_failed: AtomicBool::new(false) }
+        Self { folder, failure: OnceLock::new() }
     }
 
     /// The segments that were made under these rules. Others may hold what is now hidden, and are removed.
@@ -64,10 +63,11 @@ impl Store {
 
     /// Fails if the folder cannot be written, or if another process has the turn and `may_wait` is not set.
     pub fn take_turn(&self, may_wait: bool) -> io::Result<Turn> {
-        if self.has_failed.load(Ordering::Relaxed) {
-            return Err(io::Error::other("an earlier save failed"));
+        if let Some(failure) = self.failure.get() {
+            return Err(io::Error::other(failure.as_str()));
         }
-        DirBuilder::new().recursive(true).mode(0o700).create(&self.folder)?;
+        let made = DirBuilder::new().recursive(true).mode(0o700).create(&self.folder);
+        made.inspect_err(|error| _ = self.failure.set(error.to_string()))?;
         let folder = File::open(&self.folder)?;
         if may_wait {
             folder.lock()?;
@@ -81,7 +81,7 @@ impl Store {
 
     /// It is not synced. What a power cut leaves of it fails its checksums.
     pub fn save(&self, _: &Turn, rules: u64, new: NewSegment) -> io::Result<Segment> {
-        self.write(rules, new).inspect_err(|_| self.has_failed.store(true, Ordering::Relaxed))
+        self.write(rules, new).inspect_err(|error| _ = self.failure.set(error.to_string()))
     }
 
     fn write(&self, rules: u64, new: NewSegment) -> io::Result<Segment> {

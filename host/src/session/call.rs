@@ -22,6 +22,7 @@ use super::worker::Worker;
 use crate::error::{Error, Stop};
 use crate::history::Recorder;
 use crate::index::IndexSearch;
+use crate::indexing::SavedIndex;
 use crate::model::Model;
 use crate::outside::with_slashes;
 use crate::root::OpenRoots;
@@ -167,6 +168,10 @@ impl Session {
         drop(self.leader(&self.spec.roots.current().map_err(Stop::NoRoot)?)?);
         self.searches.build_now();
         Ok(())
+    }
+
+    pub fn saved_index(&self) -> SavedIndex {
+        self.searches.index.saved()
     }
 
     /// The worker that leads searches, told of all that has changed.

@@ -7,6 +7,8 @@ pub enum Suspicion {
     /// It looks like code whose brackets or signs were not escaped.
     PlainCode,
     AcrossLines,
+    /// It looks for the CR of a line ending.
+    LineEnding,
     /// It is taken as plain text, and looks like a regular expression.
     NotPlain,
 }
@@ -28,6 +30,9 @@ pub fn suspicion(pattern: &str, is_fixed: bool) -> Option<Suspicion> {
     }
     if has_any(&pattern, &["[\\s\\S]", "[\\S\\s]", "[\\w\\W]", "(?s", "\\n"]) {
         return Some(Suspicion::AcrossLines);
+    }
+    if has_any(&pattern, &["\\r", "\r"]) {
+        return Some(Suspicion::LineEnding);
     }
     looks_like_code(&pattern).then_some(Suspicion::PlainCode)
 }
@@ -55,6 +60,7 @@ fn only_likely_mistakes_are_suspected() {
         (r"load\|save", Some(BasicSyntax)),
         (r"[0-9]\{3\}", Some(BasicSyntax)),
         (r"struct \{[\s\S]*?Name", Some(AcrossLines)),
+        (r"\r$", Some(LineEnding)),
         ("loadUser(id)", Some(PlainCode)),
         ("items[0]", Some(PlainCode)),
         ("$user->name", Some(PlainCode)),

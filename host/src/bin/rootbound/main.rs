@@ -1,5 +1,6 @@
 //! The `rootbound` binary: the shared front end over a workspace, and what only a native host can offer.
 
+mod index;
 mod log;
 mod options;
 
@@ -41,6 +42,9 @@ enum Action {
         common: Box<Common<HostOptions>>,
     },
     /// Build the search index now, so that `call` can use it; `mcp` builds it by itself
+    ///
+    /// It is saved in the user's cache folder. Give the same roots, --dialect, --deny and --protect as the calls: a
+    /// search under other rules removes it. The other options change nothing here.
     Index(Box<Common<HostOptions>>),
     /// Write rootbound.wasm and its WIT into a folder, for other hosts
     Export {
@@ -64,7 +68,7 @@ fn main() -> ExitCode {
             let call = Call::of("undo", &json!({"id": id, "path": path}), dry_run);
             return exit_code(Command::Call { call, common: *common }.run());
         }
-        Action::Index(common) => options::build_index(&common),
+        Action::Index(common) => index::build(&common),
         Action::Export { folder } => export(&folder)
             .map_err(|error| format!("Cannot write into {}: {error}", folder.display())),
         Action::Completions { shell } => {

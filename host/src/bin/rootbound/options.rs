@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use clap::{Args, ValueEnum};
 use rootbound::{Builder, Config, Error, History, Indexing, OpenAi, Workspace};
-use rootbound_front::{Backend, Common, Opener};
+use rootbound_front::{Backend, Opener};
 
 #[derive(Args)]
 pub struct HostOptions {
@@ -15,7 +15,7 @@ pub struct HostOptions {
     history: Switch,
     /// How the search index learns of changes
     #[arg(long, value_enum, default_value_t)]
-    index: Indexing,
+    pub index: Indexing,
     /// An OpenAI-compatible API, such as http://localhost:8080/v1, for edit correction and PDF transcription
     #[arg(long, env = "ROOTBOUND_MODEL_URL", value_name = "URL", hide_env_values = true)]
     model_url: Option<String>,
@@ -54,21 +54,6 @@ impl Opener for HostOptions {
     }
 }
 
-/// Builds and saves the index that calls with the same options use.
-pub fn build_index(common: &Common<HostOptions>) -> Result<(), String> {
-    if common.host.index == Indexing::Off {
-        return Err("No index is built under --index off.".to_owned());
-    }
-    let builder = builder(common.config_for_one_call(), &common.host);
-    // This process is about to end, so watches would be of no use.
-    let workspace = builder.and_then(|builder| builder.indexing(Indexing::Sweep).open());
-    let workspace = workspace.map_err(|error| error.to_string())?;
-    // This fails if the settings cannot be read.
-    workspace.declarations().map_err(|error| error.to_string())?;
-    workspace.wait_for_index();
-    Ok(())
-}
-
 /// Desktop clients start their servers in the home folder or in `/`, which the user never meant to share.
 fn check_unnamed_root() -> Result<(), Error> {
     let Ok(here) = dunce::canonicalize(".") else { return Ok(()) };
@@ -82,7 +67,7 @@ fn check_unnamed_root() -> Result<(), Error> {
     )))
 }
 
-fn builder(given: Config, host: &HostOptions) -> Result<Builder, Error> {
+pub fn builder(given: Config, host: &HostOptions) -> Result<Builder, Error> {
     let is_server = !given.is_one_shot();
     if is_server && given.root.is_none() {
         check_unnamed_root()?;

@@ -220,6 +220,7 @@ fn why_empty(context: &Context, request: &GrepRequest, result: &GrepResult) -> S
         Suspicion::BasicSyntax => r"Here \| \+ \{ are literal characters. For alternatives and repetition, leave the backslash out: a|b.",
         Suspicion::PlainCode => "The pattern is a regular expression. To find it as written, set fixed_strings to true.",
         Suspicion::AcrossLines => "Lines are searched one at a time. Search for one of them, and ask for context.",
+        Suspicion::LineEnding => "Lines are searched without their endings, so this does not tell whether a file has CRLF.",
         Suspicion::NotPlain => "With fixed_strings the pattern is plain text. Leave that out for a regular expression.",
     });
     let excluded = request
