@@ -226,7 +226,7 @@ impl Session {
                 _ if !is_writing && (watch.is_cancelled)() => Answer::Cancel,
                 Request::State(request) => Answer::State(self.state.serve(&request)?),
                 Request::Approve(proposal) => {
-                    drop(temp_files);
+                    temp_files.release();
                     return Ok(Progress::Proposed(Box::new(Paused { proposal, call, worker })));
                 }
                 Request::TempFiles(wanted) => {
