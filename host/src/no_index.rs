@@ -23,10 +23,6 @@ impl Index {
 
     pub fn follow_tree(&self, _: TreeStep) {}
 
-    pub fn dates(&self) -> Vec<u64> {
-        Vec::new()
-    }
-
     pub fn saved(&self) -> SavedIndex {
         SavedIndex::default()
     }
@@ -51,6 +47,10 @@ impl IndexSearch {
 
     pub fn narrow(&self, _: &LineQuery, _: Option<&str>) -> Vec<u64> {
         Vec::new()
+    }
+
+    pub fn dates(&self, slots: &[u32]) -> Vec<u64> {
+        vec![0; slots.len()]
     }
 
     pub fn sift(&self, request: &SiftRequest) -> Vec<Sifted> {

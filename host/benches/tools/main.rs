@@ -65,29 +65,32 @@ fn searches(programs: &Programs, tree: &Path) -> Result<bool> {
         })
         .collect();
     rows.push(("glob", "glob", json!({"pattern": glob}), vec!["--files", "--iglob", &glob]));
-    let mut interfaces = programs.open(tree, "qwen")?;
+    let peers: Vec<_> = rows.iter().map(|(.., arguments)| ripgrep(tree, arguments)).collect();
+    let interfaces = programs.open(tree, "qwen")?;
     heading(tree, &interfaces);
-    let mut agree = true;
-    for (position, (label, tool, arguments, for_ripgrep)) in rows.iter().enumerate() {
-        let peer = ripgrep(tree, for_ripgrep);
-        let mut times = Vec::new();
-        for interface in &mut interfaces {
+    let (mut times, mut agree) = (vec![Vec::new(); rows.len()], true);
+    // One after the other, since a program that reads the tree makes a session look at every file again.
+    for mut interface in interfaces {
+        for (position, (_, tool, arguments, _)) in rows.iter().enumerate() {
             let runs = if position == 0 || !interface.is_indexed() { 1 } else { RUNS };
             let (time, text) = median(runs, || interface.call(tool, arguments))?;
             let count =
                 text.split(' ').take(4).find_map(|word| word.parse::<usize>().ok()).unwrap_or(0);
-            if peer.is_some_and(|(_, expected)| {
-                count != expected && !text.starts_with("Found at least")
-            }) {
+            if let Some((_, expected)) = peers[position]
+                && count != expected
+                && !text.starts_with("Found at least")
+            {
                 eprintln!(
-                    "{} counts {count} for {arguments}, and ripgrep {peer:?}",
+                    "{} counts {count} for {arguments}, and ripgrep {expected}",
                     interface.name
                 );
                 agree = false;
             }
-            times.push(time);
+            times[position].push(time);
             interface.settle();
         }
+    }
+    for (((label, ..), peer), times) in rows.iter().zip(peers).zip(times) {
         row(label, peer.map(|(time, _)| time), &times);
     }
     Ok(agree)

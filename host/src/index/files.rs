@@ -88,9 +88,15 @@ impl Files {
         Some(Listing { root: self.root.clone(), rules: self.rules?, paths: paths.collect() })
     }
 
-    pub fn dates(&mut self) -> Vec<u64> {
+    /// The dates of the quiet files in these slots, with 0 for the others. Also gives those, by position.
+    pub fn dates(&mut self, slots: &[u32]) -> (Vec<u64>, Vec<(usize, Arc<str>)>) {
         self.drain();
-        self.dates.clone()
+        let date = |slot: &u32| self.dates.get(*slot as usize).copied().unwrap_or(0);
+        let unquiet = slots.iter().enumerate().filter(|(_, slot)| date(slot) == 0);
+        let with_path = |(position, slot): (usize, &u32)| {
+            Some((position, self.slots.get(*slot as usize)?.path.clone()?))
+        };
+        (slots.iter().map(date).collect(), unquiet.filter_map(with_path).collect())
     }
 
     /// A bit for each slot.

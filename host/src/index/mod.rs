@@ -83,11 +83,6 @@ impl Index {
         self.tree_steps.lock().push(step);
     }
 
-    /// For each slot, when its file was modified, or 0.
-    pub fn dates(&self) -> Vec<u64> {
-        self.if_free(Files::dates)
-    }
-
     /// Keeps the files that a long search opens from filling the kernel's queue.
     pub fn drain_events(&self) {
         self.with_files(self.files.try_lock(), Files::drain);

@@ -12,12 +12,13 @@ use super::Index;
 use super::blocks::BlockReader;
 use super::lookup::{Cover, Lookup};
 use super::sift::{Parts, Sift};
+use crate::file_status::Status;
 use crate::root::OpenRoots;
 use crate::siblings::Siblings;
 
 /// Nothing can interrupt the host, and the time that an automaton may take grows with its size.
 const LARGEST_AUTOMATON: usize = 128 << 10;
-/// From so many files that are not quiet on, it pays to start threads that compare them.
+/// From so many files that are not quiet on, it pays to start threads that look at them.
 const MANY_FILES: usize = 1000;
 
 pub struct IndexSearch {
@@ -50,31 +51,45 @@ impl IndexSearch {
             let bits = files.ruled_out(lookup, all_below.is_some());
             (bits, compared_below.map(|folder| files.unquiet(folder)).unwrap_or_default())
         });
+        // Sifting would find the same, at twice the cost.
         if unquiet.len() >= MANY_FILES {
-            for slot in self.compare(&unquiet, lookup) {
-                bits[slot / 64] |= 1 << (slot % 64);
+            let is_ruled_out =
+                |now: Status| lookup.rules_out(Cover::of(&lookup.segments, now.key()), true);
+            for (slot, is_ruled_out) in self.look_at(&unquiet, is_ruled_out) {
+                bits[slot / 64] |= u64::from(is_ruled_out) << (slot % 64);
             }
         }
         bits
     }
 
-    /// The slots of those files that are ruled out as they are now. Sifting would find the same, at twice the cost.
-    fn compare(&self, files: &[(usize, Arc<str>)], lookup: &Lookup) -> Vec<usize> {
+    /// When the file in each slot was modified, or 0.
+    pub fn dates(&self, slots: &[u32]) -> Vec<u64> {
+        let (mut dates, unquiet) = self.index.if_free(|files| files.dates(slots));
+        dates.resize(slots.len(), 0);
+        for (position, modified) in self.look_at(&unquiet, |now| now.modified) {
+            dates[position] = modified;
+        }
+        dates
+    }
+
+    /// What follows from the status of each numbered file in the first root, in no order. One that is gone is left out.
+    fn look_at<T: Send>(
+        &self,
+        files: &[(usize, Arc<str>)],
+        judge: impl Fn(Status) -> T + Sync,
+    ) -> Vec<(usize, T)> {
         let turns = Mutex::new(files.chunks(MANY_FILES / 4));
-        let compare = || {
-            let (mut siblings, mut ruled_out) = (Siblings::new(&self.roots.0[0].dir), Vec::new());
+        let look = || {
+            let mut siblings = Siblings::new(&self.roots.0[0].dir);
             let turns = std::iter::from_fn(|| turns.lock().next());
-            for (slot, path) in turns.take_while(|_| !(self.watch.is_cancelled)()).flatten() {
-                let cover = siblings.status(path).map(|now| Cover::of(&lookup.segments, now.key()));
-                if cover.is_ok_and(|cover| lookup.rules_out(cover, true)) {
-                    ruled_out.push(*slot);
-                }
-            }
-            ruled_out
+            let own = turns.take_while(|_| !(self.watch.is_cancelled)()).flatten();
+            own.filter_map(|(number, path)| Some((*number, judge(siblings.status(path).ok()?))))
+                .collect::<Vec<_>>()
         };
+        let threads = if files.len() < MANY_FILES { 1 } else { self.index.threads };
         std::thread::scope(|scope| {
-            let helpers: Vec<_> = (1..self.index.threads).map(|_| scope.spawn(compare)).collect();
-            let own = compare();
+            let helpers: Vec<_> = (1..threads).map(|_| scope.spawn(look)).collect();
+            let own = look();
             helpers.into_iter().flat_map(|helper| helper.join()).flatten().chain(own).collect()
         })
     }

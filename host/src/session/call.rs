@@ -287,7 +287,9 @@ impl Session {
                 Step::Paused(Request::Narrow((query, all_below))) => {
                     Ok(Answer::RuledOut(scanners.index.narrow(&query, all_below.as_deref())))
                 }
-                Step::Paused(Request::Dates) => Ok(Answer::Dates(index.dates())),
+                Step::Paused(Request::Dates(slots)) => {
+                    Ok(Answer::Dates(scanners.index.dates(&slots)))
+                }
                 Step::Paused(Request::Sift(request)) => {
                     Ok(Answer::Sifted(scanners.index.sift(&request)))
                 }
