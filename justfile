@@ -24,7 +24,7 @@ bench *trees: build
 
 # Look for leaks over 100,000 calls, then serve 1,000 workspaces at once
 load:
-    cargo bench --bench load
+    MALLOC_ARENA_MAX=1 MALLOC_MMAP_THRESHOLD_=131072 cargo bench --bench load
 
 # Make 100,000 calls while a folder is swapped for a link that leaves the root
 race:
